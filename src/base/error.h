@@ -1,0 +1,25 @@
+/* Errors as finished text, and the trap that a pass unwinds to. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdbool.h>
+
+#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+
+typedef struct {
+    char message[4096]; /* ready to show; no final newline */
+} Error;
+
+/* Returns false, so that a failing function can end with `return error_set(...)`. */
+bool error_set(Error *error, const char *format, ...) PRINTF_LIKE(2);
+void error_append(Error *error, const char *format, ...) PRINTF_LIKE(2);
+
+/* A pass that keeps all its memory in arenas may unwind: `if (setjmp(trap.jump)) return failure;`. */
+typedef struct {
+    jmp_buf jump;
+    Error *error;
+} Trap;
+
+_Noreturn void trap_raise(Trap *trap, const char *format, ...) PRINTF_LIKE(2);
+/* For a message that is already in trap->error. */
+_Noreturn void trap_unwind(Trap *trap);
