@@ -35,6 +35,12 @@ add_library(posterity_core STATIC ${library_sources})
 target_include_directories(posterity_core PUBLIC include src)
 target_link_libraries(posterity_core PUBLIC m Threads::Threads)
 
+# The reference routines, not the system's chosen BLAS: src/base/linalg.c loads OpenBLAS when it is worth the time.
+find_library(REFERENCE_LAPACK NAMES liblapack_pic.a liblapack.a REQUIRED)
+find_library(REFERENCE_BLAS NAMES libblas.a PATH_SUFFIXES blas REQUIRED)
+target_link_libraries(posterity_core PUBLIC ${REFERENCE_LAPACK} ${REFERENCE_BLAS} ${CMAKE_DL_LIBS} m)
+target_link_options(posterity_core PUBLIC LINKER:--exclude-libs,liblapack_pic.a:libblas.a)
+
 if(POSTERITY_TESTS)
   enable_testing()
   file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/test_*.c)

@@ -1,0 +1,22 @@
+/* A team of threads that runs numbered tasks, and the clock. */
+#pragma once
+
+#include <stddef.h>
+
+typedef struct Team Team;
+
+/* Runs task `index` on the thread numbered `member`, which is 0 for the caller and below the team's size. */
+typedef void Task(void *context, size_t index, int member);
+
+/* The processors that this process may use. */
+int threads_available(void);
+
+/* `size` counts the caller. A team that cannot get its threads is smaller, and NULL is the caller alone. */
+Team *team_create(int size);
+void team_free(Team *team);
+
+/* Runs tasks 0 to count - 1, each once, and returns when all are done. The caller takes task 0, and more. */
+void team_run(Team *team, size_t count, Task *task, void *context);
+
+/* Steady seconds from an arbitrary start. */
+double clock_seconds(void);

@@ -1,0 +1,61 @@
+#include "fit/draws.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+Draws *draws_create(const ModelColumn *columns, size_t column_count, const char *const *method_columns,
+                    size_t method_column_count, size_t chains, Error *error) {
+    Draws *draws = malloc(sizeof *draws);
+    if (!draws) {
+        error_set(error, "out of memory");
+        return NULL;
+    }
+    *draws = (Draws){.chains = chains,
+                     .method_columns = method_columns,
+                     .method_column_count = method_column_count,
+                     .columns = columns,
+                     .column_count = column_count};
+    return draws;
+}
+
+void draws_free(Draws *draws) {
+    if (!draws)
+        return;
+    free(draws->kept.values);
+    free(draws->warmup.values);
+    free(draws->points);
+    arena_free(&draws->arena);
+    free(draws);
+}
+
+bool draws_resize(const Draws *draws, DrawTable *table, size_t rows, Error *error) {
+    size_t series = draws_width(draws) * draws->chains, old = table->rows;
+    if (rows <= old) {
+        for (size_t s = 1; rows < old && s < series; s++)
+            memmove(table->values + s * rows, table->values + s * old, rows * sizeof(double));
+        table->rows = rows;
+        return true;
+    }
+    double bytes = (double)series * (double)rows * sizeof(double);
+    double *values = bytes < 0x1p62 ? realloc(table->values, series * rows * sizeof(double) + 1) : NULL;
+    if (!values)
+        return error_set(error, "%zu chains of %zu draws of %zu values need %.3g GB, which is more memory than is free",
+                         draws->chains, rows, draws_width(draws), bytes / 1e9);
+    for (size_t s = series; old > 0 && s-- > 1;)
+        memmove(values + s * rows, values + s * old, old * sizeof(double));
+    *table = (DrawTable){rows, values};
+    return true;
+}
+
+void draws_note(Draws *draws, const char *format, ...) {
+    Error line;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line.message, sizeof line.message, format, arguments);
+    va_end(arguments);
+    const char *note = arena_text(&draws->arena, line.message, strlen(line.message));
+    if (note && draws->note_count < NOTES_MAX)
+        draws->notes[draws->note_count++] = note;
+}

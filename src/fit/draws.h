@@ -1,0 +1,62 @@
+/* The result of any method, in memory: a table of draws for each chain, and what the method learnt on the way. */
+#pragma once
+
+#include "base/arena.h"
+#include "model/model.h"
+
+enum { NOTES_MAX = 16 };
+
+/* Rows of every chain. Value (column, chain, row) is at [(column * chains + chain) * rows + row]. */
+typedef struct {
+    size_t rows; /* per chain */
+    double *values;
+} DrawTable;
+
+/* A table's columns are the method's own ("lp__" and so on), then the model's. */
+typedef struct {
+    size_t chains;
+    const char *const *method_columns; /* borrowed */
+    size_t method_column_count;
+    const ModelColumn *columns; /* borrowed from the model */
+    size_t column_count;
+
+    DrawTable kept;
+    DrawTable warmup;         /* has rows only when they were asked for */
+    size_t warmup_iterations; /* per chain, whether kept or not */
+
+    size_t dimension;
+    double *points; /* unconstrained, at [(chain * kept.rows + row) * dimension]; NULL unless asked for */
+
+    /* Adaptation is pooled, so all chains share these. */
+    double step_size, target_acceptance;
+    double *inverse_metric; /* its diagonal, `dimension` long; may be NULL */
+    size_t metric_rank;     /* how many directions correct the diagonal metric */
+
+    size_t warmup_evaluations, sampling_evaluations; /* of the density, over all chains */
+    double warmup_seconds, sampling_seconds;
+
+    const char *notes[NOTES_MAX]; /* for the user: each a sentence on one line */
+    size_t note_count;
+
+    Arena arena; /* holds the notes and anything else small; it has no trap */
+} Draws;
+
+/* With empty tables. NULL on failure. */
+Draws *draws_create(const ModelColumn *columns, size_t column_count, const char *const *method_columns,
+                    size_t method_column_count, size_t chains, Error *error);
+/* Also frees the tables' values and the points, which come from malloc. Accepts NULL. */
+void draws_free(Draws *draws);
+
+/* Gives one of the draws' tables `rows` rows per chain. Rows that it had keep their values; new ones are not set. */
+bool draws_resize(const Draws *draws, DrawTable *table, size_t rows, Error *error);
+
+void draws_note(Draws *draws, const char *format, ...) PRINTF_LIKE(2);
+
+static inline size_t draws_width(const Draws *draws) {
+    return draws->method_column_count + draws->column_count;
+}
+
+/* A column's values, chain after chain. The model's column c is column method_column_count + c. */
+static inline double *draws_column(const Draws *draws, const DrawTable *table, size_t column) {
+    return table->values + column * draws->chains * table->rows;
+}

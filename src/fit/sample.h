@@ -1,0 +1,54 @@
+/* Markov chain Monte Carlo on a model: starts, pooled warm-up, sampling and generated quantities. */
+#pragma once
+
+#include "fit/draws.h"
+
+typedef struct Sampler Sampler;
+
+enum {
+    SAMPLE_AUTOMATIC = -1,
+    SAMPLE_CHAINS = 8,
+    SAMPLE_DRAWS = 500,      /* per chain, where an automatic run first looks at R-hat and ESS */
+    SAMPLE_DRAWS_CAP = 8000, /* and where it gives up */
+    SAMPLE_DEPTH = 10,
+    SAMPLE_DEPTH_LIMIT = 30,
+    SAMPLE_CHAINS_LIMIT = 4096,
+};
+
+typedef struct {
+    bool warming_up;
+    size_t done, total; /* iterations over all chains, warm-up included; an automatic run revises the total */
+    size_t divergences; /* since warm-up ended */
+} SampleProgress;
+
+typedef struct {
+    uint64_t seed;
+    int chains;
+    long draws;               /* per chain, or SAMPLE_AUTOMATIC */
+    long warmup;              /* per chain, or SAMPLE_AUTOMATIC */
+    int threads;              /* at most; 0 is as many as there are processors */
+    int max_depth;            /* of a NUTS tree */
+    double target_acceptance; /* 0 is the sampler's own, which it raises when warm-up shows divergences */
+    const Sampler *sampler;   /* NULL is NUTS */
+
+    /* Chain c starts from inits[c % init_count], which may be NULL. Parameters that it does not name start at random.
+     */
+    const Dataset *const *inits;
+    size_t init_count;
+
+    bool keep_warmup, keep_points;
+
+    /* Called on the calling thread, about 20 times a second. Returning false ends the run with an error. May be NULL.
+     */
+    bool (*progress)(void *context, const SampleProgress *progress);
+    void *progress_context;
+} SampleOptions;
+
+static inline SampleOptions sample_defaults(void) {
+    return (SampleOptions){
+        .chains = SAMPLE_CHAINS, .draws = SAMPLE_AUTOMATIC, .warmup = SAMPLE_AUTOMATIC, .max_depth = SAMPLE_DEPTH};
+}
+
+/* NUTS's own columns are CmdStan's seven, from lp__ to energy__, also for a model without parameters.
+ * The model must outlive the result. NULL on failure. */
+Draws *sample_model(const Model *model, const SampleOptions *options, Error *error);
