@@ -22,12 +22,15 @@ struct Team {
     void *context;
     size_t next, count, unfinished;
     atomic_size_t rounds_begun, rounds_done;
+    void (*watch)(void *context);
+    void *watch_context;
     bool closing;
     int helpers;
     Member members[];
 };
 
 static const double POLL_SECONDS = 100e-6;
+enum { WATCH_NANOSECONDS = 50000000 };
 
 double clock_seconds(void) {
     struct timespec now;
@@ -45,14 +48,30 @@ int threads_available(void) {
     return online > 1 ? (int)online : 1;
 }
 
-/* This and take_tasks are called, and return, with the lock held. */
-static void await_change(Team *team, const atomic_size_t *counter, size_t seen) {
+/* These three are called, and return, with the lock held. */
+static void wait_and_watch(Team *team) {
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    long nanoseconds = until.tv_nsec + WATCH_NANOSECONDS;
+    until = (struct timespec){until.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
+    if (pthread_cond_timedwait(&team->changed, &team->lock, &until) == 0)
+        return;
+    pthread_mutex_unlock(&team->lock);
+    team->watch(team->watch_context);
+    pthread_mutex_lock(&team->lock);
+}
+
+static void await_change(Team *team, const atomic_size_t *counter, size_t seen, bool watching) {
     pthread_mutex_unlock(&team->lock);
     for (double end = clock_seconds() + POLL_SECONDS; *counter == seen && clock_seconds() < end;)
-        continue;
+        sched_yield();
     pthread_mutex_lock(&team->lock);
-    while (*counter == seen)
-        pthread_cond_wait(&team->changed, &team->lock);
+    while (*counter == seen) {
+        if (watching)
+            wait_and_watch(team);
+        else
+            pthread_cond_wait(&team->changed, &team->lock);
+    }
 }
 
 static void take_tasks(Team *team, int member) {
@@ -73,7 +92,7 @@ static void *serve(void *argument) {
     Team *team = member->team;
     pthread_mutex_lock(&team->lock);
     for (take_tasks(team, member->number); !team->closing; take_tasks(team, member->number))
-        await_change(team, &team->rounds_begun, team->rounds_begun);
+        await_change(team, &team->rounds_begun, team->rounds_begun, false);
     pthread_mutex_unlock(&team->lock);
     return NULL;
 }
@@ -108,6 +127,13 @@ void team_free(Team *team) {
     free(team);
 }
 
+void team_watch(Team *team, void (*watch)(void *context), void *context) {
+    if (!team)
+        return;
+    team->watch = watch;
+    team->watch_context = context;
+}
+
 void team_run(Team *team, size_t count, Task *task, void *context) {
     if (!team || count < 2) {
         for (size_t i = 0; i < count; i++)
@@ -123,6 +149,6 @@ void team_run(Team *team, size_t count, Task *task, void *context) {
     team->rounds_begun++;
     pthread_cond_broadcast(&team->changed);
     take_tasks(team, 0);
-    await_change(team, &team->rounds_done, done);
+    await_change(team, &team->rounds_done, done, team->watch != NULL);
     pthread_mutex_unlock(&team->lock);
 }

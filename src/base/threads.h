@@ -5,6 +5,9 @@
 
 typedef struct Team Team;
 
+/* Work shorter than this gains nothing from starting threads. */
+#define TEAM_WORTH_SECONDS 1.5e-3
+
 /* Runs task `index` on the thread numbered `member`, which is 0 for the caller and below the team's size. */
 typedef void Task(void *context, size_t index, int member);
 
@@ -17,6 +20,9 @@ void team_free(Team *team);
 
 /* Runs tasks 0 to count - 1, each once, and returns when all are done. The caller takes task 0, and more. */
 void team_run(Team *team, size_t count, Task *task, void *context);
+
+/* While team_run has only the other threads to wait for, it calls `watch` about 20 times a second. */
+void team_watch(Team *team, void (*watch)(void *context), void *context);
 
 /* Steady seconds from an arbitrary start. */
 double clock_seconds(void);

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "model/model.h"
+#include "stats/summary.h"
 
 enum { NOTES_MAX = 16 };
 
@@ -23,6 +24,9 @@ typedef struct {
     DrawTable kept;
     DrawTable warmup;         /* has rows only when they were asked for */
     size_t warmup_iterations; /* per chain, whether kept or not */
+
+    /* Of the kept table, one for each of the model's columns; NULL unless the method had to work them out. */
+    const Summary *summaries;
 
     size_t dimension;
     double *points; /* unconstrained, at [(chain * kept.rows + row) * dimension]; NULL unless asked for */

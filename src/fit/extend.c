@@ -1,0 +1,56 @@
+#include "fit/extend.h"
+
+#include <math.h>
+
+#include "fit/sample.h"
+
+static const double RHAT_GOAL = 1.01, ESS_GOAL = 400;
+static const double TABLE_BYTES_CAP = 2e9;
+
+/* How many times longer the chains would have to be. Both R-hat - 1 and 1 / ESS fall as one over the length. */
+static double shortfall(const Draws *draws) {
+    double worst = 0;
+    for (size_t k = 0; k < draws->column_count; k++) {
+        const Summary *summary = &draws->summaries[k];
+        if (draws->columns[k].constant || isnan(summary->rhat))
+            continue;
+        worst = fmax(worst, (summary->rhat - 1) / (RHAT_GOAL - 1));
+        worst = fmax(worst, ESS_GOAL / fmin(summary->ess_bulk, summary->ess_tail));
+    }
+    return worst;
+}
+
+bool extend_decide(Draws *draws, int threads, size_t *rows, Error *error) {
+    size_t now = *rows = draws->kept.rows;
+    DrawArray array = {.values = draws_column(draws, &draws->kept, draws->method_column_count),
+                       .chains = draws->chains,
+                       .draws = now,
+                       .columns = draws->column_count,
+                       .chain_stride = now,
+                       .draw_stride = 1,
+                       .column_stride = draws->chains * now};
+    Summary *summaries = ARENA_NEW(&draws->arena, Summary, draws->column_count);
+    if (!summaries)
+        return error_set(error, "out of memory");
+    if (!summarize(&array, threads, summaries, error))
+        return false;
+    draws->summaries = summaries;
+
+    double factor = shortfall(draws);
+    double cap =
+        fmin(SAMPLE_DRAWS_CAP, TABLE_BYTES_CAP / (double)(draws_width(draws) * draws->chains * sizeof(double)));
+    /* Chains in separate modes stay there, which one extension is enough to show. */
+    bool hopeless = now > SAMPLE_DRAWS && factor * (double)now > 4 * cap;
+    if (factor >= 1 && !hopeless) {
+        double wanted = 100 * ceil(fmin(fmax(1.3 * factor, 1.5), 4) * (double)now / 100);
+        *rows = (size_t)fmax((double)now, fmin(wanted, cap));
+    }
+    if (*rows > now)
+        return true;
+    if (factor >= 1)
+        draws_note(draws, "Stopped at %zu draws per chain, short of R-hat %g or ESS %g: %s.", now, RHAT_GOAL, ESS_GOAL,
+                   hopeless ? "drawing more would not have closed the gap" : "that is the most drawn unasked");
+    else if (now > SAMPLE_DRAWS)
+        draws_note(draws, "Kept going to %zu draws per chain to reach R-hat %g and ESS %g.", now, RHAT_GOAL, ESS_GOAL);
+    return true;
+}

@@ -1,0 +1,8 @@
+/* Whether a run whose length the user left open should go on. */
+#pragma once
+
+#include "fit/draws.h"
+
+/* Summarises the kept draws into draws->summaries, and sets *rows to how many each chain should have: as many as now
+ * when R-hat and ESS are good, or when going on cannot help. */
+bool extend_decide(Draws *draws, int threads, size_t *rows, Error *error);
