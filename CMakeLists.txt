@@ -35,6 +35,10 @@ add_library(posterity_core STATIC ${library_sources})
 target_include_directories(posterity_core PUBLIC include src)
 target_link_libraries(posterity_core PUBLIC m Threads::Threads)
 
+# Libraries are linked statically where they can be: loading them would take longer than a small fit does.
+find_library(JSON_C NAMES libjson-c.a json-c REQUIRED)
+target_link_libraries(posterity_core PUBLIC ${JSON_C})
+
 # The reference routines, not the system's chosen BLAS: src/base/linalg.c loads OpenBLAS when it is worth the time.
 find_library(REFERENCE_LAPACK NAMES liblapack_pic.a liblapack.a REQUIRED)
 find_library(REFERENCE_BLAS NAMES libblas.a PATH_SUFFIXES blas REQUIRED)

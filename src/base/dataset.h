@@ -16,12 +16,21 @@ typedef struct {
     const double *values; /* the last index runs fastest */
 } DataItem;
 
+/* A variable that was given but could not be read. It matters only if something asks for it. */
+typedef struct {
+    const char *name;
+    const char *message; /* names the file, the place and the cause */
+} DataFault;
+
 /* Starts as `{0}`; dataset_free releases the arena, which holds the items. */
 typedef struct {
     Arena arena;
     LIST(DataItem) items;
+    LIST(DataFault) faults;
 } Dataset;
 
 /* NULL when there is no such item, or no dataset. */
 const DataItem *dataset_find(const Dataset *dataset, const char *name);
+/* Why an item, or the variable that it is a field of, could not be read; NULL when it was read or never given. */
+const char *dataset_fault(const Dataset *dataset, const char *name);
 void dataset_free(Dataset *dataset);
