@@ -53,8 +53,6 @@ static double shape_given(double theta, size_t n, const double *x) {
 /* The estimate of Zhang and Stephens (2009) for ascending x: the posterior mean of theta = -k / sigma on a grid. */
 static double fit_pareto(Arena *arena, size_t n, const double *x, double *sigma) {
     size_t m = 30 + (size_t)sqrt((double)n), quartile = (n + 2) / 4 - 1;
-    while (x[quartile] <= 0) /* ties with the cutoff, as from repeated draws */
-        quartile++;
     double *grid = ARENA_NEW(arena, double, m), *profile = ARENA_NEW(arena, double, m);
     for (size_t j = 0; j < m; j++) {
         grid[j] = 1 / x[n - 1] + (1 - sqrt((double)m / ((double)j + 0.5))) / (3 * x[quartile]);
@@ -74,8 +72,13 @@ static double smooth_tail(Arena *arena, size_t count, double *log_weights, size_
     double top = tail[n - 1].value, cutoff = exp(tail[-1].value - top), sigma;
     if (tail[0].value == -INFINITY)
         return INFINITY;
-    if (top - tail[0].value < 1e-7) /* an exact proposal leaves only rounding to fit */
+    /* Ties with the cutoff are no part of the tail, and an exact proposal leaves only rounding to fit. */
+    for (; n > 0 && tail[0].value == tail[-1].value; n--)
+        tail++;
+    if (cutoff > 1 - 1e-7)
         return -INFINITY;
+    if (n < TAIL_MIN)
+        return INFINITY;
     double *excess = ARENA_NEW(arena, double, n);
     for (size_t j = 0; j < n; j++)
         excess[j] = exp(tail[j].value - top) - cutoff;
