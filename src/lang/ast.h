@@ -5,6 +5,13 @@
 
 #include "base/source.h"
 
+/* Limits that bound every recursive walk of the tree. */
+enum {
+    NESTING_MAX = 500,   /* brackets, blocks and `else if` arms within one another */
+    HEIGHT_MAX = 5000,   /* operations within one another, such as the terms of one sum */
+    ARRAY_RANK_MAX = 10, /* dimensions of one array */
+};
+
 typedef enum {
     TYPE_UNKNOWN, /* expressions in library functions, which are typed as they run */
     TYPE_VOID,
@@ -51,6 +58,7 @@ typedef struct {
     BlockKind block;
     bool top_level; /* declared directly in a block other than the model block */
     bool data_only; /* an argument marked `data` */
+    bool read_only; /* an argument or a loop variable */
     int slot;       /* in its function's frame, or in the program's; no two variables of a frame share one */
 } Variable;
 
@@ -117,6 +125,8 @@ struct Expr {
     const char *name;
     int field;      /* from 0 */
     bool data_only; /* involves no parameter, judged by declarations */
+    bool bracketed; /* written in parentheses */
+    int height;     /* of the tree below, at most HEIGHT_MAX */
     Type type;
     Span span;
 };

@@ -1,0 +1,101 @@
+/* Errors, warnings and the hints that go with them. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "lang/compiler.h"
+#include "lang/lang.h"
+
+enum { WARNINGS_MAX = 20, QUOTE_MAX = 300, SPELLING_MAX = 64 };
+
+void fail(Compiler *compiler, Span span, const char *hint, const char *format, ...) {
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    error_at(compiler->arena->trap->error, span, message, hint);
+    trap_unwind(compiler->arena->trap);
+}
+
+void warn(Compiler *compiler, Span span, const char *message) {
+    if (compiler->warnings.count < WARNINGS_MAX)
+        LIST_PUSH(compiler->arena, compiler->warnings,
+                  arena_format(compiler->arena, "%s:%d: warning: %s", span.source->name, span_line(span), message));
+}
+
+Span span_join(Span first, Span last) {
+    if (first.source == last.source && last.end > first.end)
+        first.end = last.end;
+    return first;
+}
+
+const char *span_text(Compiler *compiler, Span span) {
+    int length = (int)(span.end - span.start);
+    return arena_format(compiler->arena, "%.*s%s", length < QUOTE_MAX ? length : QUOTE_MAX,
+                        span.source->text + span.start, length > QUOTE_MAX ? "..." : "");
+}
+
+const char *span_place(Compiler *compiler, Span span, Span seen_from) {
+    if (span.source == seen_from.source)
+        return arena_format(compiler->arena, "line %d", span_line(span));
+    return arena_format(compiler->arena, "line %d of %s", span_line(span), span.source->name);
+}
+
+const char *hint_rewrite(Compiler *compiler, Span replaced, const char *replacement) {
+    const char *text = replaced.source->text;
+    Span before = {replaced.source, replaced.start, replaced.start};
+    while (before.start > 0 && text[before.start - 1] != '\n' && before.end - before.start < QUOTE_MAX)
+        before.start--;
+    while (before.start < before.end && (text[before.start] == ' ' || text[before.start] == '\t'))
+        before.start++;
+    Span after = {replaced.source, replaced.end, replaced.end + (uint32_t)strcspn(text + replaced.end, "\r\n")};
+    return arena_format(compiler->arena, "write\n    %s%s%s", span_text(compiler, before), replacement,
+                        span_text(compiler, after));
+}
+
+const char *hint_declaration(Compiler *compiler, const Expr *expr) {
+    while (expr->kind == EXPR_INDEX || expr->kind == EXPR_FIELD)
+        expr = expr->operands[0];
+    if (expr->kind != EXPR_VARIABLE)
+        return NULL;
+    return arena_format(compiler->arena, "%s is declared as %s on %s", expr->name,
+                        type_name(compiler->arena, expr->variable->type),
+                        span_place(compiler, expr->variable->span, expr->span));
+}
+
+static size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+/* Edits that turn one name into the other. Swapping neighbours is one edit, and letter case is free. */
+static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length) {
+    unsigned char table[SPELLING_MAX + 1][SPELLING_MAX + 1];
+    for (size_t i = 0; i <= a_length; i++)
+        for (size_t j = 0; j <= b_length; j++) {
+            size_t best = i + j;
+            if (i && j) {
+                best = smaller(table[i - 1][j], table[i][j - 1]) + 1;
+                best = smaller(best, table[i - 1][j - 1] + ((a[i - 1] | 32) != (b[j - 1] | 32)));
+            }
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                best = smaller(best, table[i - 2][j - 2] + 1);
+            table[i][j] = (unsigned char)best;
+        }
+    return table[a_length][b_length];
+}
+
+void near_miss_offer(NearMiss *miss, const char *candidate) {
+    size_t length = strlen(miss->word), candidate_length = strlen(candidate);
+    if (length > SPELLING_MAX || candidate_length > SPELLING_MAX || strcmp(miss->word, candidate) == 0)
+        return;
+    size_t distance = edit_distance(miss->word, length, candidate, candidate_length);
+    if (distance <= smaller(length / 3, 3) && (!miss->best || distance < miss->distance)) {
+        miss->best = candidate;
+        miss->distance = distance;
+    }
+}
+
+const char *near_miss_hint(Compiler *compiler, const NearMiss *miss) {
+    return miss->best ? arena_format(compiler->arena, "did you mean %s?", miss->best) : NULL;
+}
