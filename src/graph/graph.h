@@ -5,9 +5,10 @@
 #include "base/arena.h"
 #include "graph/node.h"
 
-/* Starts as `{.arena = arena}`. */
+/* Starts as `{.arena = arena, .work = work}`. */
 typedef struct {
     Arena *arena;
+    Arena *work;              /* for a builder's or a pass's temporaries, released before it returns */
     LIST(const Node *) nodes; /* by id */
     struct GraphEntry *table;
     size_t table_size, table_used;
@@ -75,6 +76,7 @@ Real graph_or(Graph *graph, Real a, Real b);
 
 /* An index may be any Real. A constant one must be in range; any other is clamped as it runs. */
 Real graph_gather(Graph *graph, Real source, Real index);
+bool index_is_range(Real index); /* a number, or data that counts up by 1 */
 Real graph_element(Graph *graph, Real source, size_t row);
 Real graph_slice(Graph *graph, Real source, size_t first, size_t rows);
 Real graph_scatter(Graph *graph, size_t rows, const Real *values_and_indices, size_t pairs);

@@ -130,6 +130,11 @@ Value value_slice(Context *context, Value x, Shape shape, size_t first);
 Value value_join(Context *context, Shape shape, const Value *pieces, size_t count);
 Real value_sum(Context *context, Value x);
 
+static inline bool value_has_parts(Value x) {
+    return x.kind == VALUE_COMPLEX || x.kind == VALUE_TUPLE;
+}
+/* A copy whose items the caller replaces; an array of tuples gains `more_array_rank` dimensions. */
+Value parts_like(Context *context, Value model, int more_array_rank);
 Value value_complex(Context *context, Value real, Value imaginary);
 Value value_tuple(Context *context, const Value *fields, int count);
 

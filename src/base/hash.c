@@ -1,0 +1,42 @@
+#include "base/hash.h"
+
+#include <string.h>
+
+uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {
+    const char *next = bytes;
+    uint64_t word;
+    for (; size >= sizeof word; size -= sizeof word, next += sizeof word) {
+        memcpy(&word, next, sizeof word);
+        hash = hash_mix(hash, word);
+    }
+    word = 0;
+    memcpy(&word, next, size);
+    return hash_mix(hash, word);
+}
+
+static struct NumberingEntry *entry_for(const Numbering *numbering, uint64_t key) {
+    size_t at = hash_mix(0, key);
+    for (;; at++) {
+        struct NumberingEntry *entry = &numbering->entries[at & (numbering->size - 1)];
+        if (!entry->number || entry->key == key)
+            return entry;
+    }
+}
+
+static void grow(Numbering *numbering) {
+    Numbering old = *numbering;
+    numbering->size = old.size ? 4 * old.size : 32;
+    numbering->entries = ARENA_NEW(old.arena, struct NumberingEntry, numbering->size);
+    for (size_t i = 0; i < old.size; i++)
+        if (old.entries[i].number)
+            *entry_for(numbering, old.entries[i].key) = old.entries[i];
+}
+
+uint32_t numbering_of(Numbering *numbering, uint64_t key) {
+    if (2 * (size_t)numbering->count >= numbering->size)
+        grow(numbering);
+    struct NumberingEntry *entry = entry_for(numbering, key);
+    if (!entry->number)
+        *entry = (struct NumberingEntry){key, ++numbering->count};
+    return entry->number - 1;
+}

@@ -1,0 +1,10 @@
+/* The table that makes equal nodes one node. For the builders alone. */
+#pragma once
+
+#include "graph/graph.h"
+
+/* `head` gives all but the operands. With a payload size, the payload is compared by content and copied. */
+Real graph_intern(Graph *graph, Node head, const Real *operands, size_t payload_size);
+/* A node that is equal to no other. */
+Real graph_append(Graph *graph, Node head, const Real *operands);
+uint32_t graph_checked_rows(Graph *graph, size_t rows);

@@ -1,0 +1,25 @@
+#include "stdlib/native.h"
+
+#define NATIVE_TABLES(X) X(arithmetic_natives)
+
+#define PRIMITIVE_TABLES(X) X(rounding_primitives)
+
+#define DECLARE_NATIVES(table) extern const Native table[];
+#define DECLARE_PRIMITIVES(table) extern const Primitive table[];
+NATIVE_TABLES(DECLARE_NATIVES)
+PRIMITIVE_TABLES(DECLARE_PRIMITIVES)
+
+#define SEARCH(table)                                                                                                  \
+    for (size_t i = 0; (table)[i].name; i++)                                                                           \
+        if ((table)[i].name[0] == name[0] && strcmp((table)[i].name, name) == 0)                                       \
+            return &(table)[i];
+
+const Native *native_find(const char *name) {
+    NATIVE_TABLES(SEARCH)
+    return NULL;
+}
+
+const Primitive *primitive_find(const char *name) {
+    PRIMITIVE_TABLES(SEARCH)
+    return NULL;
+}
