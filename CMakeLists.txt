@@ -35,6 +35,14 @@ add_library(posterity_core STATIC ${library_sources})
 target_include_directories(posterity_core PUBLIC include src)
 target_link_libraries(posterity_core PUBLIC m Threads::Threads)
 
+file(GLOB stan_library CONFIGURE_DEPENDS src/stdlib/stan/*.stan)
+add_custom_command(
+  OUTPUT library_text.c
+  COMMAND ${CMAKE_COMMAND} -DNAME=library_text "-DFILES=${stan_library}" -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${stan_library} cmake/embed.cmake
+  VERBATIM)
+target_sources(posterity_core PRIVATE library_text.c)
+
 # Libraries are linked statically where they can be: loading them would take longer than a small fit does.
 find_library(JSON_C NAMES libjson-c.a json-c REQUIRED)
 target_link_libraries(posterity_core PUBLIC ${JSON_C})

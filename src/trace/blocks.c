@@ -1,0 +1,26 @@
+/* Running the program's blocks. */
+#include "trace/tracer.h"
+
+void trace_block(Tracer *tracer, BlockKind block) {
+    tracer_enter(tracer);
+    const Stmt *body = tracer->setup.program->blocks[block];
+    for (int i = 0; i < body->count; i++)
+        execute(tracer, body->statements[i]);
+    for (int i = 0; i < body->count; i++) {
+        const Stmt *stmt = body->statements[i];
+        if (stmt->kind == STMT_DECLARE)
+            check_constraint(tracer, stmt->variable->name, stmt->sized, tracer_variable(tracer, stmt->variable));
+    }
+}
+
+void trace_data(Tracer *tracer, const Dataset *data) {
+    tracer_enter(tracer);
+    const Stmt *body = tracer->setup.program->blocks[BLOCK_DATA];
+    for (int i = 0; i < body->count; i++) {
+        const Stmt *stmt = body->statements[i];
+        if (stmt->kind == STMT_DECLARE)
+            tracer->program_frame.slots[stmt->variable->slot] =
+                (Slot){read_variable(tracer, data, stmt->variable->name, stmt->sized), ONE};
+    }
+    trace_block(tracer, BLOCK_TRANSFORMED_DATA);
+}

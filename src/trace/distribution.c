@@ -1,0 +1,94 @@
+/* What all distributions share: checks, summing over elements, `~` and truncation. */
+#include <math.h>
+
+#include "trace/tracer.h"
+
+/* One result per element. */
+static Value checked_call(Tracer *tracer, const Builtin *builtin, const Value *arguments, int count) {
+    int variates = builtin->role != ROLE_RNG;
+    Value nothing;
+    builtin_apply(tracer, builtin->parameters, arguments + variates, count - variates, &nothing);
+    if (builtin->variate)
+        builtin_apply(tracer, builtin->variate, arguments, count, &nothing);
+    return call_builtin(tracer, builtin->same_as ? builtin->same_as : builtin, arguments, count);
+}
+
+Value call_distribution(Tracer *tracer, const Builtin *builtin, const Value *arguments, int count) {
+    Context *context = &tracer->context;
+    Value each = checked_call(tracer, builtin, arguments, count);
+    if (builtin->role == ROLE_RNG)
+        return each;
+    if (builtin->role == ROLE_CDF && !builtin->same_as)
+        return each.kind == VALUE_SCALAR ? each : call_named(tracer, "prod", &each, 1);
+    Real total = value_sum(context, each);
+    return value_real(builtin->role == ROLE_CDF ? graph_unary(context->graph, OP_EXP, total) : total);
+}
+
+/* The family's log cdf or log complementary cdf at a bound, for each element of the parameters. */
+static Value log_tail(Tracer *tracer, const Stmt *stmt, const Value *arguments, Value bound, bool upper_tail) {
+    const Expr *call = stmt->value;
+    Value *moved = arena_copy(tracer->context.scratch, arguments, (size_t)call->operand_count, sizeof(Value));
+    moved[0] = bound;
+    if (call->function)
+        return call_function(tracer, upper_tail ? stmt->truncation->lccdf : stmt->truncation->lcdf, moved, false);
+    Library *library = tracer->setup.library;
+    const char *name = arena_format(tracer->context.scratch, "%s_%s", library_find(library, call->name)->family,
+                                    upper_tail ? "lccdf" : "lcdf");
+    return checked_call(tracer, library_find(library, name), moved, call->operand_count);
+}
+
+static void require_within(Tracer *tracer, const Expr *variate, Value y, Value bound, bool is_lower) {
+    Context *context = &tracer->context;
+    size_t at;
+    if (find_violation(tracer, value_binary(context, OP_LESS_EQUAL, is_lower ? bound : y, is_lower ? y : bound), &at))
+        context_fail(context, "%s is %s, which is %s the truncation's bound of %s",
+                     element_name(tracer, span_text(tracer, variate->span), y, at),
+                     value_text(tracer, value_real(value_at(context, y, at))), is_lower ? "below" : "above",
+                     value_text(tracer, bound));
+}
+
+static Real log_truncated_mass(Tracer *tracer, const Stmt *stmt, const Value *arguments) {
+    Context *context = &tracer->context;
+    const Truncation *truncation = stmt->truncation;
+    const Expr *call = stmt->value;
+    Value lower = truncation->lower ? evaluate(tracer, truncation->lower) : (Value){0};
+    Value upper = truncation->upper ? evaluate(tracer, truncation->upper) : (Value){0};
+    tracer_point_at(tracer, stmt->span);
+    if (truncation->upper)
+        require_within(tracer, call->operands[0], arguments[0], upper, false);
+    if (truncation->lower) {
+        require_within(tracer, call->operands[0], arguments[0], lower, true);
+        if (strcmp(call->name + strlen(call->name) - 2, "mf") == 0) /* a discrete bound is in the support */
+            lower.real = graph_subtract(context->graph, lower.real, ONE);
+    }
+    Value mass;
+    if (!truncation->lower || !truncation->upper) {
+        mass = log_tail(tracer, stmt, arguments, truncation->lower ? lower : upper, truncation->lower);
+    } else {
+        Value tails[4];
+        int count = call->function && !truncation->lccdf ? 2 : 4;
+        for (int i = 0; i < count; i++)
+            tails[i] = log_tail(tracer, stmt, arguments, i % 2 ? lower : upper, i >= 2);
+        mass = call_named(tracer, count == 2 ? "log_diff_exp" : "log_mass_between", tails, count);
+    }
+    /* A scalar mass serves every element of the variate. */
+    double repeats = mass.kind == VALUE_SCALAR ? (double)value_size(arguments[0]) : 1;
+    return graph_multiply(context->graph, real_number(repeats), value_sum(context, mass));
+}
+
+void execute_tilde(Tracer *tracer, const Stmt *stmt) {
+    const Expr *call = stmt->value;
+    const Value *arguments = evaluate_all(tracer, call->operands, call->operand_count);
+    Real density = apply_call(tracer, call, arguments).real;
+    if (stmt->truncation && (stmt->truncation->lower || stmt->truncation->upper))
+        density = graph_subtract(tracer->context.graph, density, log_truncated_mass(tracer, stmt, arguments));
+
+    bool data_only = !call->function;
+    for (int i = 0; i < call->operand_count; i++)
+        data_only = data_only && call->operands[i]->data_only;
+    tracer_point_at(tracer, stmt->span);
+    if (data_only && real_is_number(density) && real_is(tracer_condition(tracer), 1))
+        tracer->effects.apart += density.number;
+    else
+        tracer_add(tracer, &tracer->effects.target, density);
+}

@@ -1,0 +1,60 @@
+/* The one evaluator of Stan programs. On plain numbers it computes; where a value is a node, it builds the graph. */
+#pragma once
+
+#include "graph/evaluate.h"
+#include "stdlib/value.h"
+#include "trace/library.h"
+
+typedef struct Tracer Tracer;
+
+/* Why the trap was raised; its error has the message. */
+typedef enum {
+    STOP_ERROR,       /* out of memory, or past a limit */
+    STOP_REJECTED,    /* a check failed, whatever the traced values are */
+    STOP_FATAL,       /* fatal_error() */
+    STOP_UNTRACEABLE, /* the course of the program depends on a traced value: run it again with values at hand */
+} Stop;
+
+typedef struct {
+    const Program *program;
+    Library *library;
+    Graph *graph;
+    Arena *values;       /* holds the tracer and its variables; its trap is raised when a run stops */
+    const Tracer *data;  /* a tracer that has run trace_data, and is only read; NULL for that tracer itself */
+    Real key;            /* of random draws: a whole number below 2^53, or a node */
+    Evaluation *at_hand; /* if set, branches on traced values follow these numbers, so every program can be traced */
+    void (*print)(void *context, const char *line); /* may be NULL */
+    void *print_context;
+} TraceSetup;
+
+/* What the blocks traced so far have added up to. */
+typedef struct {
+    Real target, jacobian;
+    double apart;      /* `~` statements without parameters, which may be infinite without harm */
+    LIST(Real) checks; /* conditions that must hold in every row; they live in the graph's arena */
+    bool prints, may_be_fatal;
+    Span spoiled_at; /* on plain numbers: the statement that first made the target infinite or NaN */
+    double spoiled_by;
+} Effects;
+
+Tracer *tracer_create(const TraceSetup *setup);
+Stop tracer_stop(const Tracer *tracer);
+Effects *tracer_effects(Tracer *tracer);
+
+/* Reads and checks the data, which must outlive the tracer, and runs the transformed data block. */
+void trace_data(Tracer *tracer, const Dataset *data);
+
+/* Where each parameter's unconstrained values start, by its place in the block, and then their count. */
+size_t *trace_parameter_starts(Tracer *tracer);
+/* Sets the parameters from an unconstrained point, a vector. */
+void trace_parameters(Tracer *tracer, Value point);
+/* Overwrites the coordinates of the parameters that `values` names. */
+void trace_unconstrain(Tracer *tracer, const Dataset *values, double *point);
+/* Runs a block after the parameters, and checks the constraints of its variables. */
+void trace_block(Tracer *tracer, BlockKind block);
+
+Value tracer_variable(const Tracer *tracer, const Variable *variable);
+/* An unset value with a declaration's sizes. */
+Value tracer_blank(Tracer *tracer, const SizedType *sized);
+/* For working with values, and calling functions. */
+Context *tracer_context(Tracer *tracer);

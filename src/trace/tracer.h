@@ -1,0 +1,159 @@
+/* The evaluator's state, and what its files need of one another. */
+#pragma once
+
+#include "trace/trace.h"
+
+/* A branch on a traced value runs both arms. `live` is the condition under which the current statement really runs:
+ * a plain 1 or 0 until such a branch is met. Assignments select on it, and checks and target += are masked by it. */
+typedef struct {
+    Value value;
+    Real declared_under;
+} Slot;
+
+typedef struct Frame {
+    Slot *slots;
+    const Function *function; /* NULL for the program's own blocks */
+    bool in_library;
+    Real outer; /* the condition under which the function was called */
+    Real live;
+    Real returned, broken, continued; /* the conditions under which these have happened */
+    Value result;
+    unsigned returns, exits; /* how many return statements, and returns, breaks and continues, have run */
+} Frame;
+
+/* The user's loops and calls that are under way, innermost first, for messages. */
+typedef struct Activity {
+    const struct Activity *enclosing;
+    const Slot *counter; /* NULL for a call */
+    const char *name;
+    Span span;
+} Activity;
+
+/* The user's expression that is being worked out, for messages. */
+typedef struct {
+    Span span;
+    const char *subject;
+    const Expr *call;
+    const Value *arguments;
+} Site;
+
+typedef struct Checkpoint Checkpoint;
+
+/* All that a jump out of nested calls must put back. */
+typedef struct {
+    Frame *frame;
+    Site site;
+    const Activity *activity;
+    Checkpoint *masked;  /* takes a failure under a traced condition */
+    Checkpoint *by_rows; /* takes a function on columns that turns out to need one row at a time */
+    size_t width;        /* rows that a scalar stands for */
+    size_t row;          /* the element being worked on or found at fault, from 1; 0 if none */
+    int masked_calls;
+} Place;
+
+struct Checkpoint {
+    jmp_buf jump;
+    Place place;
+};
+
+struct Tracer {
+    Context context; /* first, so that the library's context is the tracer */
+    TraceSetup setup;
+    Place place;
+    Frame program_frame;
+    Effects effects;
+    Stop stop;
+    const Expr *library_call; /* the call of the intrinsic that is running */
+    double draws, while_passes;
+    uintptr_t stack_base;
+};
+
+#define ZERO real_number(0)
+#define ONE real_number(1)
+
+/* tracer.c */
+void tracer_enter(Tracer *tracer); /* at each entry from outside */
+_Noreturn void tracer_halt(Tracer *tracer, Stop stop, const char *format, ...) PRINTF_LIKE(3);
+_Noreturn void tracer_fail(Tracer *tracer, Stop stop, const char *message);
+Real tracer_condition(Tracer *tracer);
+/* A truth value, made plain where the tracer can. */
+Real tracer_decide(Tracer *tracer, Real x);
+double tracer_number(Tracer *tracer, Real x);
+_Noreturn void tracer_untraceable(Tracer *tracer);
+void tracer_add(Tracer *tracer, Real *total, Real x);
+static inline void tracer_point_at(Tracer *tracer, Span span) {
+    if (!tracer->place.frame->in_library)
+        tracer->place.site = (Site){.span = span};
+}
+
+/* message.c */
+const char *number_text(Tracer *tracer, double x);
+const char *value_text(Tracer *tracer, Value x);
+const char *items_text(Tracer *tracer, const Value *items, int count);
+const char *span_text(Tracer *tracer, Span span);
+/* "name[2, 3]" for an element of x; just the name for a scalar. */
+const char *element_name(Tracer *tracer, const char *name, Value x, size_t position);
+void message_write(Tracer *tracer, const char *message);
+
+/* expression.c */
+Value evaluate(Tracer *tracer, const Expr *expr);
+int evaluate_int(Tracer *tracer, const Expr *expr);
+Value *evaluate_all(Tracer *tracer, Expr *const *exprs, int count);
+Value apply_operator(Tracer *tracer, Operator op, Value *operands, int count);
+
+/* convert.c */
+Value promote(Tracer *tracer, Value x, const Type *type);
+Value value_select(Tracer *tracer, Real condition, Value then, Value otherwise);
+Value value_detached(Tracer *tracer, Value x); /* a copy that shares no cells with any variable */
+Value reshape_parts(Tracer *tracer, Value x, Shape shape);
+
+/* index.c */
+typedef struct {
+    enum { PICK_ONE, PICK_RANGE, PICK_LIST } kind;
+    Real at;
+    int from, to;
+    bool open_ended;
+    const Real *list;
+    int count;
+} Pick;
+Pick evaluate_pick(Tracer *tracer, const Index *index);
+Value index_read(Tracer *tracer, Value x, const Pick *picks, int count, const Expr *named);
+/* Writes to a variable's tensor where `condition` holds. */
+void index_write(Tracer *tracer, Value variable, const Pick *picks, int count, Value x, Real condition,
+                 const char *name);
+
+/* assign.c */
+void declare(Tracer *tracer, const Stmt *declaration);
+void assign(Tracer *tracer, const Stmt *assignment);
+Shape sized_shape(Tracer *tracer, const SizedType *sized, const Shape *enclosing);
+bool type_is_complex(const Type *type);
+Form type_form(const Type *type);
+
+/* statement.c */
+void execute(Tracer *tracer, const Stmt *stmt);
+
+/* call.c */
+Value call_function(Tracer *tracer, const Function *function, const Value *arguments, bool in_library);
+Value call_named(Tracer *tracer, const char *name, const Value *arguments, int count);
+Value call_builtin(Tracer *tracer, const Builtin *builtin, const Value *arguments, int count);
+Value evaluate_call(Tracer *tracer, const Expr *call);
+/* Runs a user's call on evaluated arguments. */
+Value apply_call(Tracer *tracer, const Expr *call, const Value *arguments);
+
+/* overload.c: false if no Stan definition, native or primitive of the name fits. */
+bool builtin_apply(Tracer *tracer, const Builtin *builtin, const Value *arguments, int count, Value *result);
+
+/* distribution.c */
+Value call_distribution(Tracer *tracer, const Builtin *builtin, const Value *arguments, int count);
+void execute_tilde(Tracer *tracer, const Stmt *stmt);
+
+/* constraint.c */
+void check_constraint(Tracer *tracer, const char *name, const SizedType *sized, Value x);
+/* A bound with x's sizes, or a scalar. */
+Value evaluate_bound(Tracer *tracer, const Expr *bound, Value x);
+/* The position of an element of `ok` that is known to be false; the rest become checks. */
+bool find_violation(Tracer *tracer, Value ok, size_t *position);
+
+/* input.c */
+Value read_variable(Tracer *tracer, const Dataset *data, const char *name, const SizedType *sized);
+bool dataset_has(Tracer *tracer, const Dataset *data, const char *name, const SizedType *sized);
