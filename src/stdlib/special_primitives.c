@@ -2,6 +2,7 @@
 #include "base/incomplete.h"
 #include "base/series.h"
 #include "base/special.h"
+#include "base/wiener.h"
 #include "stdlib/primitives.h"
 
 /* Argument k, moving if it is the one chosen. A shape moves in proportion to its size, so that the series judge the
@@ -157,6 +158,25 @@ static double sum_of_halves(double (*function)(double), const double *x) {
 FORMULA(lmgamma_value, 0.25 * x[0] * (x[0] - 1) * log(M_PI) + sum_of_halves(log_gamma, x))
 FORMULA(lmgamma_by_x, sum_of_halves(digamma, x))
 
+/* y, then the diffusion in Stan's order. */
+static Dual passage(Passage which, const double *x, int chosen) {
+    Diffusion diffusion = {moving(x, 1, chosen), moving(x, 2, chosen), moving(x, 3, chosen), moving(x, 4, chosen),
+                           moving(x, 5, chosen), moving(x, 6, chosen), moving(x, 7, chosen)};
+    return wiener_log_passage(&diffusion, which, moving(x, 0, chosen));
+}
+#define PASSAGE(name, which)                                                                                           \
+    static Dual name(const double *x, int chosen) {                                                                    \
+        return passage(which, x, chosen);                                                                              \
+    }                                                                                                                  \
+    VALUE(name)                                                                                                        \
+    PARTIAL(name, 0) PARTIAL(name, 1) PARTIAL(name, 2) PARTIAL(name, 3) PARTIAL(name, 4) PARTIAL(name, 5)              \
+        PARTIAL(name, 6) PARTIAL(name, 7)
+#define EIGHT_PARTIALS(name)                                                                                           \
+    name##_by_0, name##_by_1, name##_by_2, name##_by_3, name##_by_4, name##_by_5, name##_by_6, name##_by_7
+PASSAGE(passage_at, PASSAGE_AT)
+PASSAGE(passage_before, PASSAGE_BEFORE)
+PASSAGE(passage_after, PASSAGE_AFTER)
+
 #define ENTRY(title, count, function, ...)                                                                             \
     {                                                                                                                  \
         .name = title, .arity = count, .value = function##_value, .partials = { __VA_ARGS__ }                          \
@@ -175,5 +195,8 @@ const Primitive special_primitives[] = {
     ENTRY("hypergeometric_2F1", 4, gauss, gauss_by_0, gauss_by_1, gauss_by_2, gauss_by_3),
     ENTRY("stepped_product", 3, stepped_product, stepped_product_by_0),
     ENTRY("lmgamma", 2, lmgamma, NULL, lmgamma_by_x),
+    ENTRY("log_passage_at", 8, passage_at, EIGHT_PARTIALS(passage_at)),
+    ENTRY("log_passage_before", 8, passage_before, EIGHT_PARTIALS(passage_before)),
+    ENTRY("log_passage_after", 8, passage_after, EIGHT_PARTIALS(passage_after)),
     {0},
 };
