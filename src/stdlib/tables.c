@@ -2,7 +2,7 @@
 
 #define NATIVE_TABLES(X) X(arithmetic_natives)
 
-#define PRIMITIVE_TABLES(X) X(rounding_primitives)
+#define PRIMITIVE_TABLES(X) X(rounding_primitives) X(elementary_primitives) X(special_primitives) X(random_primitives)
 
 #define DECLARE_NATIVES(table) extern const Native table[];
 #define DECLARE_PRIMITIVES(table) extern const Primitive table[];
