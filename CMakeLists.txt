@@ -53,6 +53,33 @@ find_library(REFERENCE_BLAS NAMES libblas.a PATH_SUFFIXES blas REQUIRED)
 target_link_libraries(posterity_core PUBLIC ${REFERENCE_LAPACK} ${REFERENCE_BLAS} ${CMAKE_DL_LIBS} m)
 target_link_options(posterity_core PUBLIC LINKER:--exclude-libs,liblapack_pic.a:libblas.a)
 
+set_source_files_properties(src/api/objects.c PROPERTIES COMPILE_DEFINITIONS POSTERITY_VERSION="${PROJECT_VERSION}")
+
+# The core shows every internal name, for the unit tests. The libraries are made from one object that shows only the
+# public ones, and the command is a client like any other.
+add_custom_command(
+  OUTPUT posterity.o
+  COMMAND ${CMAKE_LINKER} -r --force-group-allocation --whole-archive $<TARGET_FILE:posterity_core> -o posterity.o
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=posterity_* posterity.o
+  DEPENDS posterity_core
+  VERBATIM)
+add_library(posterity_static STATIC EXCLUDE_FROM_ALL posterity.o)
+target_include_directories(posterity_static INTERFACE include)
+target_link_libraries(posterity_static INTERFACE $<TARGET_PROPERTY:posterity_core,INTERFACE_LINK_LIBRARIES>)
+add_library(posterity_shared SHARED EXCLUDE_FROM_ALL posterity.o)
+target_link_libraries(posterity_shared PRIVATE posterity_static)
+target_link_options(posterity_shared PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+set_target_properties(posterity_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(posterity_static posterity_shared PROPERTIES OUTPUT_NAME posterity LINKER_LANGUAGE CXX)
+
+find_library(POPT NAMES libpopt.a popt REQUIRED)
+file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(posterity EXCLUDE_FROM_ALL ${command_sources})
+target_link_libraries(posterity PRIVATE posterity_static ${POPT})
+if(NOT POSTERITY_SANITIZE)
+  target_link_options(posterity PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
+endif()
+
 if(POSTERITY_TESTS)
   enable_testing()
   file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/test_*.c)

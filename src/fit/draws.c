@@ -49,6 +49,24 @@ bool draws_resize(const Draws *draws, DrawTable *table, size_t rows, Error *erro
     return true;
 }
 
+bool draws_summarize(Draws *draws, int threads, Error *error) {
+    size_t rows = draws->kept.rows;
+    DrawArray array = {.values = draws_column(draws, &draws->kept, draws->method_column_count),
+                       .chains = draws->chains,
+                       .draws = rows,
+                       .columns = draws->column_count,
+                       .chain_stride = rows,
+                       .draw_stride = 1,
+                       .column_stride = draws->chains * rows};
+    Summary *summaries = ARENA_NEW(&draws->arena, Summary, draws->column_count);
+    if (!summaries)
+        return error_set(error, "out of memory");
+    if (!summarize(&array, threads, summaries, error))
+        return false;
+    draws->summaries = summaries;
+    return true;
+}
+
 void draws_note(Draws *draws, const char *format, ...) {
     Error line;
     va_list arguments;

@@ -54,6 +54,9 @@ void draws_free(Draws *draws);
 /* Gives one of the draws' tables `rows` rows per chain. Rows that it had keep their values; new ones are not set. */
 bool draws_resize(const Draws *draws, DrawTable *table, size_t rows, Error *error);
 
+/* Sets draws->summaries from the kept table as it is now. */
+bool draws_summarize(Draws *draws, int threads, Error *error);
+
 void draws_note(Draws *draws, const char *format, ...) PRINTF_LIKE(2);
 
 static inline size_t draws_width(const Draws *draws) {

@@ -4,7 +4,6 @@
 
 #include "fit/sample.h"
 
-static const double RHAT_GOAL = 1.01, ESS_GOAL = 400;
 static const double TABLE_BYTES_CAP = 2e9;
 
 /* How many times longer the chains would have to be. Both R-hat - 1 and 1 / ESS fall as one over the length. */
@@ -22,19 +21,8 @@ static double shortfall(const Draws *draws) {
 
 bool extend_decide(Draws *draws, int threads, size_t *rows, Error *error) {
     size_t now = *rows = draws->kept.rows;
-    DrawArray array = {.values = draws_column(draws, &draws->kept, draws->method_column_count),
-                       .chains = draws->chains,
-                       .draws = now,
-                       .columns = draws->column_count,
-                       .chain_stride = now,
-                       .draw_stride = 1,
-                       .column_stride = draws->chains * now};
-    Summary *summaries = ARENA_NEW(&draws->arena, Summary, draws->column_count);
-    if (!summaries)
-        return error_set(error, "out of memory");
-    if (!summarize(&array, threads, summaries, error))
+    if (!draws_summarize(draws, threads, error))
         return false;
-    draws->summaries = summaries;
 
     double factor = shortfall(draws);
     double cap =

@@ -42,8 +42,9 @@ void json_free(Json *value) {
     json_object_put(value);
 }
 
-Json *json_share(Json *value) {
-    return json_object_get(value);
+Json *json_copy(Json *value) {
+    Json *copy = NULL;
+    return value && json_object_deep_copy(value, &copy, NULL) == 0 ? copy : NULL;
 }
 
 Json *json_record(void) {

@@ -19,7 +19,7 @@ typedef struct {
 Json *json_parse(const char *text, size_t length, JsonFault *fault);
 void json_write(Text *text, Json *value, bool indented);
 void json_free(Json *value);
-Json *json_share(Json *value); /* one more owner; not for use across threads */
+Json *json_copy(Json *value);
 
 Json *json_record(void);
 Json *json_list(void);

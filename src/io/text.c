@@ -69,7 +69,7 @@ char *text_take(Text *text) {
     return bytes;
 }
 
-static const char UTF16_LITTLE[] = "\xFF\xFE", UTF16_BIG[] = "\xFE\xFF", UTF8_MARK[] = "\xEF\xBB\xBF";
+static const char UTF16_LITTLE[] = "\xFF\xFE", UTF16_BIG[] = "\xFE\xFF";
 
 /* Returns an errno, EILSEQ at the first zero byte, or 0. */
 static int read_all(int descriptor, Text *text) {

@@ -21,6 +21,8 @@ void text_free(Text *text);
 /* Hands the bytes to the caller, who frees them. NULL if memory ran out. */
 char *text_take(Text *text);
 
+#define UTF8_MARK "\xEF\xBB\xBF"
+
 /* Fills an empty text with a file or a pipe, less any UTF-8 byte-order mark. A failure leaves it empty. */
 bool file_read(const char *path, Text *text, Error *error);
 

@@ -42,6 +42,7 @@ typedef struct {
     Symbol **symbols; /* open addressing; the capacity is a power of two */
     size_t symbol_count, symbol_capacity;
     LIST(const char *) warnings;
+    LIST(Inclusion) inclusions;
 } Compiler;
 
 /* names.c */

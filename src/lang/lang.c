@@ -12,6 +12,8 @@ const Program *lang_compile(Arena *arena, const Source *source) {
     Parser parser = parser_new(&compiler, source, 0);
     Program *program = parse_program(&parser);
     program->source = source;
+    program->inclusions = compiler.inclusions.items;
+    program->inclusion_count = compiler.inclusions.count;
     check_program(&compiler, program);
     program->warnings = compiler.warnings.items;
     program->warning_count = (int)compiler.warnings.count;

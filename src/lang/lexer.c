@@ -177,7 +177,9 @@ static void include_file(Lexer *lexer, Span span, const char *name) {
     if (!complete)
         fail(compiler, span, NULL, "cannot read all of the included file '%s'", path);
     lexer->open = &opened;
-    scan(lexer, arena_copy(compiler->arena, &(Source){path, text, length}, 1, sizeof(Source)), 0);
+    const Source *source = arena_copy(compiler->arena, &(Source){path, text, length}, 1, sizeof(Source));
+    LIST_PUSH(compiler->arena, compiler->inclusions, (Inclusion){span, source});
+    scan(lexer, source, 0);
     lexer->open = opened.includer;
 }
 

@@ -10,7 +10,6 @@
 #include "stats/sort.h"
 
 enum {
-    DRAWS_FOR_DIAGNOSTICS = 4,
     VALUES_PER_THREAD = 16000, /* fewer are summarised before another thread has started */
     COLUMNS_PER_LINE = 8,      /* of the cache: neighbours in a row are best read by one thread */
 };

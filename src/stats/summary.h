@@ -6,6 +6,10 @@
 
 #include "base/error.h"
 
+/* What the paper asks of draws before they are used. */
+static const double RHAT_GOAL = 1.01, ESS_GOAL = 400;
+enum { DRAWS_FOR_DIAGNOSTICS = 4 };
+
 /* Column k of draw d of chain c is values[c * chain_stride + d * draw_stride + k * column_stride]. */
 typedef struct {
     const double *values;

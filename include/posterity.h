@@ -1,0 +1,209 @@
+/* Posterity: Bayesian inference on Stan programs.
+ *
+ * A function that takes a PosterityError fills it when it returns NULL or false. Every `_free` takes NULL. An object
+ * keeps alive whatever it was made from, so they can be freed in any order. Programs, models and fits never change,
+ * and threads may share them. The library prints nothing and never exits. */
+#ifndef POSTERITY_H
+#define POSTERITY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+typedef struct {
+    char message[4096]; /* ready to show; no final newline */
+} PosterityError;
+
+const char *posterity_version(void);
+
+/* Frees a `char *` that the library returned. A `const char *` belongs to the object that it came from. */
+void posterity_text_free(char *text);
+
+/* ---- Programs: Stan text that has passed the type checker ---- */
+
+typedef struct PosterityProgram PosterityProgram;
+
+PosterityProgram *posterity_program_read(const char *path, PosterityError *error);
+/* `name` stands for the file in messages, and `#include` looks in its folder. */
+PosterityProgram *posterity_program_parse(const char *text, const char *name, PosterityError *error);
+void posterity_program_free(PosterityProgram *program);
+
+/* The file's name without its folder and ending, in letters, digits, `_` and `-`. */
+const char *posterity_program_name(const PosterityProgram *program);
+/* NULL past the last one. */
+const char *posterity_program_warning(const PosterityProgram *program, size_t index);
+
+/* ---- Data and starting values: named arrays, each given once ---- */
+
+typedef struct PosterityData PosterityData;
+
+/* The last index runs fastest. Field 2 of the tuple t is named "t.2"; a complex number is a last size of 2. */
+typedef struct {
+    int rank;
+    const size_t *sizes;
+    const double *values;
+} PosterityArray;
+
+PosterityData *posterity_data_create(PosterityError *error);
+void posterity_data_free(PosterityData *data);
+
+/* Adds the variables of a file in Stan's JSON format. */
+bool posterity_data_read(PosterityData *data, const char *path, PosterityError *error);
+/* Adds a variable from text such as "theta=0.5" or "beta=[1, 2]". */
+bool posterity_data_assign(PosterityData *data, const char *assignment, PosterityError *error);
+/* Adds a copy of an array. */
+bool posterity_data_set(PosterityData *data, const char *name, PosterityArray array, PosterityError *error);
+/* The array lasts as long as the data. */
+bool posterity_data_get(const PosterityData *data, const char *name, PosterityArray *array, PosterityError *error);
+
+/* ---- Models: a program bound to its data ---- */
+
+typedef struct PosterityModel PosterityModel;
+
+/* Zeros are the defaults. */
+typedef struct {
+    uint64_t seed;               /* for random draws in transformed data */
+    const char *instruction_set; /* "avx512", "avx2" or "baseline"; NULL is the best that the processor has */
+    /* Receives each line that the program prints, from any thread. */
+    void (*print)(void *context, const char *line);
+    void *print_context;
+} PosterityModelOptions;
+
+/* The data and the options may be NULL. The model does not see what is added to the data later. */
+PosterityModel *posterity_model_create(PosterityProgram *program, PosterityData *data,
+                                       const PosterityModelOptions *options, PosterityError *error);
+void posterity_model_free(PosterityModel *model);
+
+/* Of the unconstrained space, whose coordinates are Stan's. */
+size_t posterity_model_dimension(const PosterityModel *model);
+/* How many columns the parameters block fills. */
+size_t posterity_model_parameter_count(const PosterityModel *model);
+
+/* For `count` unconstrained points, one after another: the log density with every constant and the Jacobian, its
+ * gradient, and the parameters' values. The last two may be NULL. A rejected point gets -INFINITY and a NaN gradient.
+ */
+bool posterity_log_density(const PosterityModel *model, size_t count, const double *points, double *log_densities,
+                           double *gradients, double *parameters, PosterityError *error);
+/* Says which statement makes the log density or its gradient infinite or NaN at a point, and on what value. */
+void posterity_explain(const PosterityModel *model, const double *point, PosterityError *reason);
+
+typedef struct {
+    double ns_per_batch, ns_per_gradient;
+} PosterityTiming;
+
+/* Times a full batch of different points on one thread: those given, then others close to them. */
+bool posterity_time_gradient(const PosterityModel *model, size_t count, const double *points, PosterityTiming *timing,
+                             PosterityError *error);
+
+/* ---- What every method takes ---- */
+
+enum { POSTERITY_AUTOMATIC = -1 };
+
+typedef struct {
+    const char *stage;
+    size_t done, total; /* over all stages; the total can grow */
+    size_t divergences;
+} PosterityProgress;
+
+/* Zeros are the defaults. */
+typedef struct {
+    uint64_t seed;
+    int threads; /* at most; 0 is one for each processor. The result does not depend on it */
+    /* Chains take these starts in turn. A parameter that a start leaves out starts at random. */
+    const PosterityData *const *inits;
+    size_t init_count;
+    /* Called on the calling thread about 20 times a second. Returning false ends the run with an error. */
+    bool (*progress)(void *context, const PosterityProgress *progress);
+    void *progress_context;
+} PosterityRun;
+
+/* ---- Fits: the draws that a method made, and what it has to say of them ---- */
+
+typedef struct PosterityFit PosterityFit;
+
+typedef enum {
+    POSTERITY_METHOD, /* lp__ and the method's other columns, which come first */
+    POSTERITY_PARAMETER,
+    POSTERITY_TRANSFORMED_PARAMETER,
+    POSTERITY_GENERATED_QUANTITY,
+} PosterityRole;
+
+/* What cannot be estimated is NaN. */
+typedef struct {
+    double mean, mcse, sd;
+    double q5, q50, q95;
+    double ess_bulk, ess_tail, rhat;
+} PosteritySummary;
+
+typedef struct {
+    const char *name;     /* as in Stan CSV: "a.1.2" */
+    const char *label;    /* as people write it: "a[1,2]" */
+    const char *variable; /* "a" */
+    PosterityRole role;
+    bool integer;
+    const double *draws, *warmup; /* chain after chain; `warmup` is NULL unless it was kept */
+    PosteritySummary summary;     /* all NaN for a method's column */
+} PosterityColumn;
+
+typedef struct {
+    size_t columns, chains;
+    size_t draws, warmup; /* rows held for each chain */
+} PosterityShape;
+
+void posterity_fit_free(PosterityFit *fit);
+PosterityShape posterity_fit_shape(const PosterityFit *fit);
+/* The index must be below the number of columns. All columns' draws lie in one array, in order. */
+PosterityColumn posterity_fit_column(const PosterityFit *fit, size_t index);
+/* Borrowed from the fit. */
+PosterityModel *posterity_fit_model(const PosterityFit *fit);
+bool posterity_fit_converged(const PosterityFit *fit);
+
+/* The table and the verdict, for people. Long arrays are folded unless `all` is set. */
+char *posterity_fit_text(const PosterityFit *fit, bool all, PosterityError *error);
+/* The same as one JSON object. `folder` is recorded as "output" unless it is NULL. */
+char *posterity_fit_json(const PosterityFit *fit, const char *folder, PosterityError *error);
+
+/* ---- Fit folders ---- */
+
+/* A folder that is held for one fit. Claim it before the run, to learn early that it cannot be written. */
+typedef struct PosterityFolder PosterityFolder;
+
+typedef enum {
+    POSTERITY_FOLDER_NEW,     /* it must be missing or empty */
+    POSTERITY_FOLDER_REPLACE, /* or hold a fit, which stays until the new one is written in full */
+    POSTERITY_FOLDER_FRESH,   /* the first of path, path-2, path-3, ... that is missing */
+} PosterityFolderMode;
+
+PosterityFolder *posterity_folder_claim(const char *path, PosterityFolderMode mode, PosterityError *error);
+const char *posterity_folder_path(const PosterityFolder *folder);
+/* Removes the folder if claiming made it and nothing was saved. */
+void posterity_folder_free(PosterityFolder *folder);
+
+bool posterity_fit_save(const PosterityFit *fit, PosterityFolder *folder, int threads, PosterityError *error);
+/* Also rebuilds the model, from the folder's copies of the program and the data. */
+PosterityFit *posterity_fit_load(const char *path, int threads, PosterityError *error);
+
+/* ---- Markov chain Monte Carlo ---- */
+
+typedef struct {
+    PosterityRun run;
+    int chains;
+    long draws, warmup;       /* for each chain, or POSTERITY_AUTOMATIC */
+    int max_depth;            /* of a NUTS tree */
+    double target_acceptance; /* 0 lets the sampler choose */
+    bool keep_warmup;
+} PosteritySampleOptions;
+
+PosteritySampleOptions posterity_sample_defaults(void);
+PosterityFit *posterity_sample(PosterityModel *model, const PosteritySampleOptions *options, PosterityError *error);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

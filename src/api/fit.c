@@ -1,0 +1,123 @@
+#include "api/fit.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+PosterityFit *fit_create(PosterityModel *model, Draws *draws, const char *method, bool markov, int threads,
+                         Error *error) {
+    PosterityFit *fit = malloc(sizeof *fit);
+    if (!fit) {
+        draws_free(draws);
+        return no_memory(error);
+    }
+    model->owners++;
+    *fit = (PosterityFit){.model = model,
+                          .draws = draws,
+                          .method = arena_text(&draws->arena, method, strlen(method)),
+                          .markov = markov,
+                          .time = time(NULL),
+                          .settings = json_record(),
+                          .results = json_record()};
+    if (!fit->method || !fit->settings || !fit->results)
+        no_memory(error);
+    else if (draws->summaries || draws_summarize(draws, thread_count(threads), error))
+        return fit;
+    posterity_fit_free(fit);
+    return NULL;
+}
+
+void posterity_fit_free(PosterityFit *fit) {
+    if (!fit)
+        return;
+    json_free(fit->settings);
+    json_free(fit->results);
+    draws_free(fit->draws);
+    posterity_model_free(fit->model);
+    free(fit);
+}
+
+const double *fit_method_column(const PosterityFit *fit, const char *name) {
+    for (size_t c = 0; c < fit->draws->method_column_count; c++)
+        if (strcmp(fit->draws->method_columns[c], name) == 0)
+            return draws_column(fit->draws, &fit->draws->kept, c);
+    return NULL;
+}
+
+void fit_conclude(PosterityFit *fit, bool converged, Text *verdict) {
+    json_put(fit->results, "converged", json_flag(converged));
+    json_put(fit->results, "verdict", json_text(verdict->bytes));
+    text_free(verdict);
+}
+
+PosterityShape posterity_fit_shape(const PosterityFit *fit) {
+    const Draws *draws = fit->draws;
+    return (PosterityShape){draws_width(draws), draws->chains, draws->kept.rows, draws->warmup.rows};
+}
+
+PosterityColumn posterity_fit_column(const PosterityFit *fit, size_t index) {
+    const Draws *draws = fit->draws;
+    PosterityColumn column = {.draws = draws_column(draws, &draws->kept, index),
+                              .warmup = draws->warmup.rows ? draws_column(draws, &draws->warmup, index) : NULL,
+                              .summary = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN}};
+    if (index < draws->method_column_count) {
+        column.name = column.label = column.variable = draws->method_columns[index];
+        return column;
+    }
+    const ModelColumn *own = &draws->columns[index - draws->method_column_count];
+    const Summary *s = &draws->summaries[index - draws->method_column_count];
+    column.name = own->name;
+    column.label = own->label;
+    column.variable = own->variable;
+    column.role = own->block == BLOCK_PARAMETERS               ? POSTERITY_PARAMETER
+                  : own->block == BLOCK_TRANSFORMED_PARAMETERS ? POSTERITY_TRANSFORMED_PARAMETER
+                                                               : POSTERITY_GENERATED_QUANTITY;
+    column.integer = own->integer;
+    column.summary =
+        (PosteritySummary){s->mean, s->mcse, s->sd, s->q5, s->q50, s->q95, s->ess_bulk, s->ess_tail, s->rhat};
+    return column;
+}
+
+PosterityModel *posterity_fit_model(const PosterityFit *fit) {
+    return fit->model;
+}
+
+bool posterity_fit_converged(const PosterityFit *fit) {
+    return json_as_flag(json_get(fit->results, "converged"));
+}
+
+static void put_summary(Json *record, const Summary *summary, bool markov) {
+    json_put(record, "mean", json_number(summary->mean));
+    json_put(record, "mcse", json_number(summary->mcse));
+    json_put(record, "sd", json_number(summary->sd));
+    json_put(record, "q5", json_number(summary->q5));
+    json_put(record, "q50", json_number(summary->q50));
+    json_put(record, "q95", json_number(summary->q95));
+    if (markov) {
+        json_put(record, "ess_bulk", json_number(summary->ess_bulk));
+        json_put(record, "ess_tail", json_number(summary->ess_tail));
+        json_put(record, "rhat", json_number(summary->rhat));
+    }
+}
+
+char *posterity_fit_json(const PosterityFit *fit, const char *folder, PosterityError *error) {
+    const Draws *draws = fit->draws;
+    Json *root = json_copy(fit->results);
+    json_put(root, "method", json_text(fit->method));
+    json_put(root, "seed", json_copy(json_get(fit->settings, "seed")));
+    json_put(root, "chains", json_count(draws->chains));
+    json_put(root, "draws", json_count(draws->kept.rows));
+    if (folder)
+        json_put(root, "output", json_text(folder));
+    Json *notes = json_put(root, "notes", json_list());
+    for (size_t i = 0; i < draws->note_count; i++)
+        json_append(notes, json_text(draws->notes[i]));
+    Json *variables = json_put(root, "variables", json_record());
+    for (size_t c = 0; c < draws->column_count; c++)
+        put_summary(json_put(variables, draws->columns[c].label, json_record()), &draws->summaries[c], fit->markov);
+    Text text = {.failed = !variables};
+    json_write(&text, root, true);
+    text_add(&text, "\n", 1);
+    json_free(root);
+    return public_text(&text, error);
+}

@@ -1,0 +1,112 @@
+/* Reads a fit folder. */
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "api/fit.h"
+#include "api/folder.h"
+#include "api/record.h"
+
+static PosterityModel *load_model(const char *folder, const Json *record, PosterityError *error) {
+    Path program_path = path_in(folder, FIT_PROGRAM), data_path = path_in(folder, FIT_DATA);
+    PosterityProgram *program = posterity_program_read(program_path.text, error);
+    PosterityData *data = program ? posterity_data_create(error) : NULL;
+    /* The instruction set is left open, for the fit may have come from another machine. */
+    PosterityModelOptions options = {.seed = json_as_count(json_get(record, "seed"))};
+    PosterityModel *model = data && posterity_data_read(data, data_path.text, error)
+                                ? posterity_model_create(program, data, &options, error)
+                                : NULL;
+    posterity_data_free(data);
+    posterity_program_free(program);
+    return model;
+}
+
+static bool has_columns_of(const StanCsv *csv, const Draws *draws) {
+    size_t own = draws->method_column_count;
+    bool same = csv->columns == draws_width(draws);
+    for (size_t k = 0; same && k < csv->columns; k++)
+        same = strcmp(csv->names[k], k < own ? draws->method_columns[k] : draws->columns[k - own].name) == 0;
+    return same;
+}
+
+static bool copy_rows(const Draws *draws, DrawTable *table, size_t chain, const double *values, size_t rows,
+                      Error *error) {
+    if (!draws_resize(draws, table, rows, error))
+        return false;
+    size_t width = draws_width(draws);
+    for (size_t row = 0; row < rows; row++)
+        for (size_t k = 0; k < width; k++)
+            draws_column(draws, table, k)[chain * rows + row] = values[row * width + k];
+    return true;
+}
+
+/* The first chain makes the draws. */
+static bool load_chain(Draws **made, const char *folder, const Json *record, size_t chain, Arena *arena, Error *error) {
+    Path path = path_in(folder, FIT_CHAIN, chain + 1);
+    StanCsv csv;
+    if (!stan_csv_read(path.text, arena, &csv, error))
+        return false;
+    uint64_t rows = json_as_count(json_get(record, "draws"));
+    if (csv.rows != rows || csv.warmup_rows != json_as_count(json_get(record, "warmup_draws")))
+        return error_set(error, "%s: error: this chain is damaged: it has %zu draws, but the fit recorded %" PRIu64,
+                         path.text, csv.rows, rows);
+    if (chain == 0)
+        *made = record_read_draws(record, &csv, folder, error);
+    Draws *draws = *made;
+    if (!draws)
+        return false;
+    if (!has_columns_of(&csv, draws))
+        return error_set(error, "%s: error: this chain's columns differ from the first chain's", path.text);
+    return copy_rows(draws, &draws->warmup, chain, csv.values, csv.warmup_rows, error) &&
+           copy_rows(draws, &draws->kept, chain, csv.values + csv.warmup_rows * csv.columns, csv.rows, error);
+}
+
+static Draws *load_draws(const char *folder, const Json *record, Error *error) {
+    Draws *draws = NULL;
+    /* Memory is set aside for every chain at once, so first see that the last one is there. */
+    Path last = path_in(folder, FIT_CHAIN, (size_t)json_as_count(json_get(record, "chains")));
+    if (access(last.text, R_OK) != 0) {
+        error_set(error, "%s: error: this chain of the fit is missing", last.text);
+        return NULL;
+    }
+    for (size_t chain = 0; !draws || chain < draws->chains; chain++) {
+        Arena arena = {0};
+        bool good = load_chain(&draws, folder, record, chain, &arena, error);
+        arena_free(&arena);
+        if (!good) {
+            draws_free(draws);
+            return NULL;
+        }
+    }
+    return draws;
+}
+
+static PosterityFit *load_fit(const char *folder, const Json *record, int threads, Error *error) {
+    uint64_t version = json_as_count(json_get(record, "format_version"));
+    const char *method = json_as_text(json_get(record, "method"));
+    if (version != FIT_FORMAT_VERSION) {
+        error_set(error, "%s: error: this fit has format version %" PRIu64 ", but this Posterity reads version %d",
+                  folder, version, FIT_FORMAT_VERSION);
+        return NULL;
+    }
+    PosterityModel *model = load_model(folder, json_get(record, "model"), public_error(error));
+    Draws *draws = model ? load_draws(folder, record, error) : NULL;
+    bool markov = json_as_flag(json_get(record, "markov"));
+    PosterityFit *fit = draws ? fit_create(model, draws, method ? method : "", markov, threads, error) : NULL;
+    posterity_model_free(model);
+    if (fit) {
+        json_free(fit->settings);
+        json_free(fit->results);
+        fit->settings = json_copy(json_get(record, "settings"));
+        fit->results = json_copy(json_get(record, "results"));
+        fit->time = (time_t)(json_as_count(json_get(record, "time")) & UINT32_MAX);
+    }
+    return fit;
+}
+
+PosterityFit *posterity_fit_load(const char *path, int threads, PosterityError *error) {
+    Json *record = folder_record(path, inner_error(error));
+    PosterityFit *fit = record ? load_fit(path, record, threads, inner_error(error)) : NULL;
+    json_free(record);
+    return fit;
+}

@@ -1,0 +1,52 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/objects.h"
+
+PosterityModel *posterity_model_create(PosterityProgram *program, PosterityData *data,
+                                       const PosterityModelOptions *options, PosterityError *error) {
+    PosterityModel *model = malloc(sizeof *model);
+    if (!model)
+        return no_memory(inner_error(error));
+    *model = (PosterityModel){.owners = 1, .program = program, .data = data};
+    program->owners++;
+    if (data) {
+        /* A list that grows leaves its old items where they are, so these copies stay good. */
+        model->dataset = data->dataset;
+        model->dataset.arena = (Arena){0};
+        data->owners++;
+    }
+    if (options) {
+        const char *set = options->instruction_set;
+        model->options = (ModelOptions){
+            .seed = options->seed,
+            .print = options->print,
+            .print_context = options->print_context,
+            .instruction_set = set ? arena_text(&model->dataset.arena, set, strlen(set)) : NULL,
+        };
+    }
+    model->compiled = model_create(program->tree, data ? &model->dataset : NULL, &model->options, inner_error(error));
+    if (model->compiled)
+        return model;
+    posterity_model_free(model);
+    return NULL;
+}
+
+void posterity_model_free(PosterityModel *model) {
+    if (!model || --model->owners > 0)
+        return;
+    if (model->compiled)
+        model_free(model->compiled);
+    dataset_free(&model->dataset);
+    posterity_data_free(model->data);
+    posterity_program_free(model->program);
+    free(model);
+}
+
+size_t posterity_model_dimension(const PosterityModel *model) {
+    return model_dimension(model->compiled);
+}
+
+size_t posterity_model_parameter_count(const PosterityModel *model) {
+    return model_parameter_column_count(model->compiled);
+}

@@ -1,0 +1,67 @@
+#include "fit/sample.h"
+
+#include <stdlib.h>
+
+#include "api/fit.h"
+
+_Static_assert((int)POSTERITY_AUTOMATIC == (int)SAMPLE_AUTOMATIC, "counts pass straight through");
+
+PosteritySampleOptions posterity_sample_defaults(void) {
+    SampleOptions defaults = sample_defaults();
+    return (PosteritySampleOptions){.chains = defaults.chains,
+                                    .draws = defaults.draws,
+                                    .warmup = defaults.warmup,
+                                    .max_depth = defaults.max_depth,
+                                    .target_acceptance = defaults.target_acceptance};
+}
+
+static bool relay_progress(void *context, const SampleProgress *progress) {
+    const PosterityRun *run = context;
+    return run->progress(run->progress_context,
+                         &(PosterityProgress){progress->warming_up ? "warm-up" : "sampling", progress->done,
+                                              progress->total, progress->divergences});
+}
+
+static Json *count_or_automatic(long count) {
+    return count == POSTERITY_AUTOMATIC ? NULL : json_count((uint64_t)count);
+}
+
+static void record_settings(Json *settings, const PosteritySampleOptions *options) {
+    run_record(&options->run, settings);
+    json_put(settings, "chains", json_count((uint64_t)options->chains));
+    json_put(settings, "draws", count_or_automatic(options->draws));
+    json_put(settings, "warmup", count_or_automatic(options->warmup));
+    json_put(settings, "max_depth", json_count((uint64_t)options->max_depth));
+    json_put(settings, "target_acceptance",
+             options->target_acceptance > 0 ? json_number(options->target_acceptance) : NULL);
+    json_put(settings, "keep_warmup", json_flag(options->keep_warmup));
+}
+
+PosterityFit *posterity_sample(PosterityModel *model, const PosteritySampleOptions *options, PosterityError *error) {
+    PosterityRun run = options->run;
+    const Dataset **starts = run_starts(&run, model, inner_error(error));
+    if (!starts)
+        return NULL;
+    SampleOptions inner = sample_defaults();
+    inner.seed = run.seed;
+    inner.threads = run.threads;
+    inner.inits = starts;
+    inner.init_count = run.init_count;
+    inner.progress = run.progress ? relay_progress : NULL;
+    inner.progress_context = &run;
+    inner.chains = options->chains;
+    inner.draws = options->draws;
+    inner.warmup = options->warmup;
+    inner.max_depth = options->max_depth;
+    inner.target_acceptance = options->target_acceptance;
+    inner.keep_warmup = options->keep_warmup;
+    Draws *draws = sample_model(model->compiled, &inner, inner_error(error));
+    free(starts);
+
+    PosterityFit *fit = draws ? fit_create(model, draws, "sample", true, run.threads, inner_error(error)) : NULL;
+    if (fit) {
+        record_settings(fit->settings, options);
+        judge_chains(fit);
+    }
+    return fit;
+}

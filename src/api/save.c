@@ -1,0 +1,120 @@
+/* Writes a fit folder. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/cmdstan.h"
+#include "api/folder.h"
+#include "api/record.h"
+#include "base/threads.h"
+#include "io/stan_json.h"
+
+enum { VALUES_PER_THREAD = 10000 }; /* fewer are written before another thread has started */
+
+typedef struct {
+    const PosterityFit *fit;
+    Path place;
+    Text header, adaptation, timing; /* the same in every chain */
+    atomic_flag failed;
+    Error *error; /* for whoever sets the flag first */
+} Writer;
+
+static void finish_file(Writer *writer, OutputFile *file) {
+    Error error;
+    if (!file_close(file, &error) && !atomic_flag_test_and_set(&writer->failed))
+        *writer->error = error;
+}
+
+/* Frees the text. */
+static void write_file(Writer *writer, const char *name, Text *text) {
+    Path path = path_in(writer->place.text, "%s", name);
+    OutputFile file = file_create(path.text);
+    file_write_text(&file, text);
+    finish_file(writer, &file);
+    text_free(text);
+}
+
+static void write_rows(OutputFile *file, const Draws *draws, const DrawTable *table, size_t chain) {
+    if (table->rows > 0)
+        stan_csv_write_rows(file, table->values + chain * table->rows, table->rows, draws_width(draws),
+                            draws->chains * table->rows);
+}
+
+static void write_chain(Writer *writer, size_t chain) {
+    const Draws *draws = writer->fit->draws;
+    Path path = path_in(writer->place.text, FIT_CHAIN, chain + 1);
+    OutputFile file = file_create(path.text);
+    Text head = {0};
+    cmdstan_head(&head, writer->fit, chain + 1);
+    file_write_text(&file, &head);
+    text_free(&head);
+    file_write_text(&file, &writer->header);
+    write_rows(&file, draws, &draws->warmup, chain);
+    file_write_text(&file, &writer->adaptation);
+    write_rows(&file, draws, &draws->kept, chain);
+    file_write_text(&file, &writer->timing);
+    finish_file(writer, &file);
+}
+
+static void write_inputs(Writer *writer) {
+    const PosterityModel *model = writer->fit->model;
+    Text text = {0};
+    program_write(&text, model->program);
+    write_file(writer, FIT_PROGRAM, &text);
+    stan_json_write(&text, &model->dataset);
+    write_file(writer, FIT_DATA, &text);
+    cmdstan_config(&text, writer->fit);
+    write_file(writer, FIT_CONFIG, &text);
+}
+
+static void write_part(void *context, size_t part, int member) {
+    (void)member;
+    if (part == 0)
+        write_inputs(context);
+    else
+        write_chain(context, part - 1);
+}
+
+static void write_record(Writer *writer) {
+    const PosterityFit *fit = writer->fit;
+    Json *record = json_record();
+    json_put(record, "format", json_text(FIT_FORMAT));
+    json_put(record, "format_version", json_count(FIT_FORMAT_VERSION));
+    json_put(record, "posterity_version", json_text(posterity_version()));
+    json_put(record, "time", json_count((uint64_t)fit->time));
+    json_put(record, "method", json_text(fit->method));
+    json_put(record, "markov", json_flag(fit->markov));
+    Json *model = json_put(record, "model", json_record());
+    json_put(model, "source", json_text(fit->model->program->source.name));
+    json_put(model, "seed", json_count(fit->model->options.seed));
+    json_put(model, "instruction_set", json_text(fit->model->options.instruction_set));
+    json_put(record, "settings", json_copy(fit->settings));
+    json_put(record, "results", json_copy(fit->results));
+    record_write_draws(record, fit->draws);
+    Text text = {.failed = !json_get(record, "run")};
+    json_write(&text, record, true);
+    text_add(&text, "\n", 1);
+    json_free(record);
+    write_file(writer, FIT_RECORD, &text);
+}
+
+bool posterity_fit_save(const PosterityFit *fit, PosterityFolder *folder, int threads, PosterityError *error) {
+    const Draws *draws = fit->draws;
+    Writer writer = {.fit = fit, .failed = ATOMIC_FLAG_INIT, .error = inner_error(error)};
+    if (!folder_begin(folder, &writer.place, writer.error))
+        return false;
+    for (size_t k = 0; k < draws_width(draws); k++)
+        text_print(&writer.header, "%s%c", posterity_fit_column(fit, k).name, k + 1 < draws_width(draws) ? ',' : '\n');
+    cmdstan_adaptation(&writer.adaptation, fit);
+    cmdstan_timing(&writer.timing, fit);
+
+    size_t useful = draws->chains * draws->kept.rows * draws_width(draws) / VALUES_PER_THREAD;
+    useful = useful < draws->chains ? useful : draws->chains;
+    Team *team = team_create(useful < (size_t)thread_count(threads) ? (int)useful : thread_count(threads));
+    team_run(team, 1 + draws->chains, write_part, &writer);
+    team_free(team);
+    text_free(&writer.header);
+    text_free(&writer.adaptation);
+    text_free(&writer.timing);
+    write_record(&writer); /* last, so that a folder with a record is whole */
+    return folder_end(folder, &writer.place, !atomic_flag_test_and_set(&writer.failed), writer.error);
+}
