@@ -23,7 +23,7 @@ void require_assignable(Checker *checker, const Expr *value, Type type, Span pla
         return;
     const char *hint = hint_conversion(value->type, type);
     fail(checker->compiler, value->span, hint ? hint : hint_declaration(checker->compiler, value),
-         "%s is %s, but this value is %s", span_text(checker->compiler, place), type_name(checker->arena, type),
+         "%s is %s, but this value is %s", span_copy(checker->compiler, place), type_name(checker->arena, type),
          type_name(checker->arena, value->type));
 }
 

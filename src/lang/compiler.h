@@ -63,7 +63,7 @@ const Token *lex(Compiler *compiler, const Source *source, uint32_t start);
 _Noreturn void fail(Compiler *compiler, Span span, const char *hint, const char *format, ...) PRINTF_LIKE(4);
 void warn(Compiler *compiler, Span span, const char *message);
 Span span_join(Span first, Span last);
-const char *span_text(Compiler *compiler, Span span);
+const char *span_copy(Compiler *compiler, Span span);
 const char *span_place(Compiler *compiler, Span span, Span seen_from); /* "line 4", or "line 4 of other.stan" */
 const char *hint_rewrite(Compiler *compiler, Span replaced, const char *replacement);
 const char *hint_declaration(Compiler *compiler, const Expr *expr); /* of the variable that is indexed or named */

@@ -30,7 +30,7 @@ Span span_join(Span first, Span last) {
     return first;
 }
 
-const char *span_text(Compiler *compiler, Span span) {
+const char *span_copy(Compiler *compiler, Span span) {
     int length = (int)(span.end - span.start);
     return arena_format(compiler->arena, "%.*s%s", length < QUOTE_MAX ? length : QUOTE_MAX,
                         span.source->text + span.start, length > QUOTE_MAX ? "..." : "");
@@ -50,8 +50,8 @@ const char *hint_rewrite(Compiler *compiler, Span replaced, const char *replacem
     while (before.start < before.end && (text[before.start] == ' ' || text[before.start] == '\t'))
         before.start++;
     Span after = {replaced.source, replaced.end, replaced.end + (uint32_t)strcspn(text + replaced.end, "\r\n")};
-    return arena_format(compiler->arena, "write\n    %s%s%s", span_text(compiler, before), replacement,
-                        span_text(compiler, after));
+    return arena_format(compiler->arena, "write\n    %s%s%s", span_copy(compiler, before), replacement,
+                        span_copy(compiler, after));
 }
 
 const char *hint_declaration(Compiler *compiler, const Expr *expr) {

@@ -39,7 +39,7 @@ void refuse_sizes_after_name(Parser *parser, const Token *type_start, Span type)
     const Token *name = parser->token - 1;
     Span sizes = skip_brackets(parser);
     const char *current =
-        arena_format(parser->arena, "array%s %s %s", span_text(compiler, sizes), span_text(compiler, type), name->text);
+        arena_format(parser->arena, "array%s %s %s", span_copy(compiler, sizes), span_copy(compiler, type), name->text);
     const char *hint = token_is(type_start, "array") ? "put all dimensions in one pair of brackets, as in array[M, N]"
                        : token_is(name - 1, ",")     ? arena_format(parser->arena, "declare it apart: %s;", current)
                                                      : hint_rewrite(compiler, span_join(type, sizes), current);
@@ -54,7 +54,7 @@ void refuse_brackets_after_type(Parser *parser, const Token *type_start) {
     if (has_sizes)
         fail(compiler, brackets, hint_rewrite(compiler, brackets, ""), "a function's types have no sizes");
     const char *current =
-        arena_format(parser->arena, "array%s %s", span_text(compiler, brackets), span_text(compiler, type));
+        arena_format(parser->arena, "array%s %s", span_copy(compiler, brackets), span_copy(compiler, type));
     fail(compiler, brackets, hint_rewrite(compiler, span_join(type, brackets), current),
          "an array's brackets come before its type; Stan no longer accepts them after it");
 }
@@ -62,21 +62,21 @@ void refuse_brackets_after_type(Parser *parser, const Token *type_start) {
 /* `name(first | second, ...)`, or with another separator. */
 static const char *respell(Compiler *compiler, const Expr *call, const char *name, const char *separator) {
     int count = call->operand_count;
-    const char *first = count ? span_text(compiler, call->operands[0]->span) : "";
+    const char *first = count ? span_copy(compiler, call->operands[0]->span) : "";
     if (count < 2)
         return arena_format(compiler->arena, "%s(%s)", name, first);
     Span rest = span_join(call->operands[1]->span, call->operands[count - 1]->span);
-    return arena_format(compiler->arena, "%s(%s%s%s)", name, first, separator, span_text(compiler, rest));
+    return arena_format(compiler->arena, "%s(%s%s%s)", name, first, separator, span_copy(compiler, rest));
 }
 
 static const char *current_spelling(Compiler *compiler, const Expr *call) {
     Arena *arena = compiler->arena;
     Expr **operands = call->operands;
     if (strcmp(call->name, "increment_log_prob") == 0 && call->operand_count == 1)
-        return arena_format(arena, "target += %s", span_text(compiler, operands[0]->span));
+        return arena_format(arena, "target += %s", span_copy(compiler, operands[0]->span));
     if (strcmp(call->name, "if_else") == 0 && call->operand_count == 3)
-        return arena_format(arena, "(%s ? %s : %s)", span_text(compiler, operands[0]->span),
-                            span_text(compiler, operands[1]->span), span_text(compiler, operands[2]->span));
+        return arena_format(arena, "(%s ? %s : %s)", span_copy(compiler, operands[0]->span),
+                            span_copy(compiler, operands[1]->span), span_copy(compiler, operands[2]->span));
     for (size_t i = 0; i < sizeof renamed / sizeof *renamed; i++)
         if (strcmp(call->name, renamed[i].removed) == 0)
             return respell(compiler, call, renamed[i].current, ", ");

@@ -8,7 +8,7 @@ static const char reserved[] = "lower upper offset multiplier jacobian generated
 static const char *describe_token(Parser *parser) {
     if (parser->token->kind == TOKEN_END)
         return "the end of the file";
-    return arena_format(parser->arena, "'%s'", span_text(parser->compiler, parser->token->span));
+    return arena_format(parser->arena, "'%s'", span_copy(parser->compiler, parser->token->span));
 }
 
 void parser_expected(Parser *parser, const char *wanted, const char *hint) {
