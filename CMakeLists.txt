@@ -44,7 +44,7 @@ add_custom_command(
 target_sources(posterity_core PRIVATE library_text.c)
 
 # Libraries are linked statically where they can be: loading them would take longer than a small fit does.
-find_library(JSON_C NAMES libjson-c.a json-c REQUIRED)
+find_library(JSON_C NAMES libjson-c.a REQUIRED)
 target_link_libraries(posterity_core PUBLIC ${JSON_C})
 
 # The reference routines, not the system's chosen BLAS: src/base/linalg.c loads OpenBLAS when it is worth the time.
@@ -59,7 +59,8 @@ set_source_files_properties(src/api/objects.c PROPERTIES COMPILE_DEFINITIONS POS
 # public ones, and the command is a client like any other.
 add_custom_command(
   OUTPUT posterity.o
-  COMMAND ${CMAKE_LINKER} -r --force-group-allocation --whole-archive $<TARGET_FILE:posterity_core> -o posterity.o
+  COMMAND ${CMAKE_LINKER} -r --force-group-allocation --whole-archive $<TARGET_FILE:posterity_core>
+          --no-whole-archive ${JSON_C} ${REFERENCE_LAPACK} ${REFERENCE_BLAS} -o posterity.o
   COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=posterity_* posterity.o
   DEPENDS posterity_core
   VERBATIM)
