@@ -202,7 +202,7 @@ typedef struct {
     const Source *source;
     size_t inclusion_count;
     const Inclusion *inclusions; /* in the order in which they are met */
-    Stmt *blocks[BLOCK_COUNT]; /* each a STMT_BLOCK, empty when the program has none */
+    Stmt *blocks[BLOCK_COUNT];   /* each a STMT_BLOCK, empty when the program has none */
     int slot_count;
     int function_count;
     Function **functions;

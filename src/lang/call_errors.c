@@ -67,7 +67,7 @@ void refuse_unknown_function(Checker *checker, const Expr *call) {
         hint = arena_format(arena, "%s is a variable; index it with [ ], or multiply it with *", name);
     else
         hint = hint_similar(checker, name, false);
-    fail(checker->compiler, call->span, hint, "there is no function named %s", name);
+    fail_at(checker->compiler, call->span, hint, "there is no function named %s", name);
 }
 
 static const char *hint_distribution(Checker *checker, const char *name) {
@@ -88,8 +88,8 @@ static const char *hint_distribution(Checker *checker, const char *name) {
 }
 
 void refuse_unknown_distribution(Checker *checker, const Expr *call) {
-    fail(checker->compiler, call->span, hint_distribution(checker, call->name), "there is no distribution named %s",
-         call->name);
+    fail_at(checker->compiler, call->span, hint_distribution(checker, call->name), "there is no distribution named %s",
+            call->name);
 }
 
 static const char *append_item(Arena *arena, const char *list, int index, const char *item) {
@@ -124,6 +124,8 @@ static const char *hint_signatures(Checker *checker, const Expr *call, Symbol *s
     if (patterns && (strstr(patterns, "reals") || strstr(patterns, "ints")))
         text = arena_format(arena, "%s\n  (reals: real, vector, row_vector or array[] real; ints: int or array[] int)",
                             text);
+    if (word_in("min max", symbol->name) && call->operand_count == 2)
+        text = arena_format(arena, "%s\n  for two reals, use f%s", text, symbol->name);
     for (int i = 0; i < call->operand_count && i < SHOWN_MAX; i++)
         if (call->operands[i]->kind == EXPR_FUNCTION)
             text = list_overloads(arena, arena_format(arena, "%s\n  and it is given", text),
@@ -137,15 +139,15 @@ void refuse_arguments(Checker *checker, const Expr *call, Symbol *symbol, const 
     for (int i = 0; i < call->operand_count; i++)
         types = append_item(arena, types, i, type_name(arena, call->operands[i]->type));
     if (match->cost != NO_FIT)
-        fail(checker->compiler, call->span, hint, "this call of %s with (%s) fits several overloads equally well",
-             call->name, types);
+        fail_at(checker->compiler, call->span, hint, "this call of %s with (%s) fits several overloads equally well",
+                call->name, types);
     if (match->misfit_needs_data)
-        fail(checker->compiler, match->misfit->span,
-             "compute it in transformed data; in a function, mark the arguments it comes from as 'data'",
-             "this argument of %s must be data, but may depend on parameters", call->name);
+        fail_at(checker->compiler, match->misfit->span,
+                "compute it in transformed data; in a function, mark the arguments it comes from as 'data'",
+                "this argument of %s must be data, but may depend on parameters", call->name);
     const char *declaration = match->misfit ? hint_declaration(checker->compiler, match->misfit) : NULL;
     if (declaration)
         hint = arena_format(arena, "%s; %s", declaration, hint);
-    fail(checker->compiler, match->misfit ? match->misfit->span : call->span, hint, "%s cannot take (%s)%s", call->name,
-         types, match->misfit ? "" : ": the number of arguments is wrong");
+    fail_at(checker->compiler, match->misfit ? match->misfit->span : call->span, hint, "%s cannot take (%s)%s",
+            call->name, types, match->misfit ? "" : ": the number of arguments is wrong");
 }

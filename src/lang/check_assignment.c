@@ -22,9 +22,9 @@ void require_assignable(Checker *checker, const Expr *value, Type type, Span pla
     if (promotion_cost(value->type, type) != NO_FIT)
         return;
     const char *hint = hint_conversion(value->type, type);
-    fail(checker->compiler, value->span, hint ? hint : hint_declaration(checker->compiler, value),
-         "%s is %s, but this value is %s", span_copy(checker->compiler, place), type_name(checker->arena, type),
-         type_name(checker->arena, value->type));
+    fail_at(checker->compiler, value->span, hint ? hint : hint_declaration(checker->compiler, value),
+            "%s is %s, but this value is %s", span_copy(checker->compiler, place), type_name(checker->arena, type),
+            type_name(checker->arena, value->type));
 }
 
 static const Expr *root_of(const Expr *place) {
@@ -36,16 +36,16 @@ static const Expr *root_of(const Expr *place) {
 static void require_writable(Checker *checker, const Expr *root) {
     const Variable *variable = root->variable;
     if (variable->read_only)
-        fail(checker->compiler, root->span, "copy it into a new variable and change that",
-             "%s is a function's argument or a loop's variable, and cannot be assigned to", root->name);
+        fail_at(checker->compiler, root->span, "copy it into a new variable and change that",
+                "%s is a function's argument or a loop's variable, and cannot be assigned to", root->name);
     if (variable->block == checker->block)
         return;
-    fail(checker->compiler, root->span,
-         variable->block == BLOCK_PARAMETERS
-             ? "give a parameter a distribution with '~'; a computed quantity belongs in transformed parameters"
-             : "copy it into a new variable and change that",
-         "%s is declared in an earlier block, on %s, and cannot be assigned to here", root->name,
-         span_place(checker->compiler, variable->span, root->span));
+    fail_at(checker->compiler, root->span,
+            variable->block == BLOCK_PARAMETERS
+                ? "give a parameter a distribution with '~'; a computed quantity belongs in transformed parameters"
+                : "copy it into a new variable and change that",
+            "%s is declared in an earlier block, on %s, and cannot be assigned to here", root->name,
+            span_place(checker->compiler, variable->span, root->span));
 }
 
 static void require_single_indices_inside(Checker *checker, const Expr *place) {
@@ -53,8 +53,8 @@ static void require_single_indices_inside(Checker *checker, const Expr *place) {
         const Expr *inner = place->operands[0];
         for (int i = 0; place->kind == EXPR_INDEX && i < inner->index_count; i++)
             if (!inner->indices[i].at || inner->indices[i].at->type.array_rank)
-                fail(checker->compiler, place->span, "put all indices in one pair of brackets",
-                     "on the left of an assignment, a range or a multiple index cannot be indexed again");
+                fail_at(checker->compiler, place->span, "put all indices in one pair of brackets",
+                        "on the left of an assignment, a range or a multiple index cannot be indexed again");
     }
 }
 
@@ -65,7 +65,7 @@ static void gather_places(Checker *checker, const Expr *target, Places *places) 
         return;
     }
     if (places->count == PLACES_MAX)
-        fail(checker->compiler, target->span, NULL, "an assignment may unpack at most %d values", PLACES_MAX);
+        fail_at(checker->compiler, target->span, NULL, "an assignment may unpack at most %d values", PLACES_MAX);
     require_writable(checker, root_of(target));
     require_single_indices_inside(checker, target);
     LIST_PUSH(checker->arena, *places, target);
@@ -91,10 +91,14 @@ static bool may_overlap(const Expr *a, const Expr *b) {
         int depth = a_depth > b_depth ? a_depth : b_depth;
         if (a_depth == b_depth && a->field != b->field)
             return false;
-        if (a_depth == depth)
-            a = skip_indexing(a->operands[0]), a_depth--;
-        if (b_depth == depth)
-            b = skip_indexing(b->operands[0]), b_depth--;
+        if (a_depth == depth) {
+            a = skip_indexing(a->operands[0]);
+            a_depth--;
+        }
+        if (b_depth == depth) {
+            b = skip_indexing(b->operands[0]);
+            b_depth--;
+        }
     }
     return a->variable == b->variable;
 }
@@ -105,8 +109,8 @@ static void refuse_reads(Checker *checker, const Expr *expr, const Places *place
         return;
     for (size_t i = 0; is_read && expr->kind == EXPR_VARIABLE && i < places->count; i++)
         if (root_of(places->items[i])->variable == expr->variable)
-            fail(checker->compiler, expr->span, "compute the index in a statement of its own",
-                 "%s is both assigned to and read on the left of this assignment", expr->name);
+            fail_at(checker->compiler, expr->span, "compute the index in a statement of its own",
+                    "%s is both assigned to and read on the left of this assignment", expr->name);
     for (int i = 0; i < expr->operand_count; i++)
         refuse_reads(checker, expr->operands[i], places, is_read);
     for (int i = 0; i < expr->index_count; i++) {
@@ -122,13 +126,13 @@ static void check_compound(Checker *checker, const Stmt *stmt) {
     if (result.kind == TYPE_UNKNOWN)
         refuse_operands(checker, stmt->span, stmt->op, operands, 2);
     bool elementwise = stmt->op == OPERATOR_ELEMENT_MULTIPLY || stmt->op == OPERATOR_ELEMENT_DIVIDE;
-    bool scalar = promotion_cost(type, type_of_kind(TYPE_COMPLEX)) != NO_FIT;
+    bool scalar = type_is(type, TYPE_INT) || type_is(type, TYPE_REAL);
     bool by_matrix =
         stmt->op == OPERATOR_DIVIDE && promotion_cost(stmt->value->type, type_of_kind(TYPE_COMPLEX)) == NO_FIT;
     if (!type_equal(result, type) || (elementwise && scalar) || by_matrix)
-        fail(checker->compiler, stmt->span, hint_declaration(checker->compiler, stmt->target),
-             "'%s=' cannot update %s with %s", operator_text(stmt->op), type_name(checker->arena, type),
-             type_name(checker->arena, stmt->value->type));
+        fail_at(checker->compiler, stmt->span, hint_declaration(checker->compiler, stmt->target),
+                "'%s=' cannot update %s with %s", operator_text(stmt->op), type_name(checker->arena, type),
+                type_name(checker->arena, stmt->value->type));
 }
 
 void check_assignment(Checker *checker, Stmt *stmt) {
@@ -138,8 +142,8 @@ void check_assignment(Checker *checker, Stmt *stmt) {
     for (size_t i = 0; i < places.count; i++)
         for (size_t j = 0; j < i; j++)
             if (may_overlap(places.items[i], places.items[j]))
-                fail(checker->compiler, places.items[i]->span, "unpack into separate variables",
-                     "%s may be written twice by this assignment", root_of(places.items[i])->name);
+                fail_at(checker->compiler, places.items[i]->span, "unpack into separate variables",
+                        "%s may be written twice by this assignment", root_of(places.items[i])->name);
     refuse_reads(checker, stmt->target, &places, false);
     check_expression(checker, stmt->value);
     if (stmt->op == OPERATOR_NONE)

@@ -1,7 +1,7 @@
 /* Calls and distribution statements, and where the suffix of a name lets them appear. */
 #include "lang/checker.h"
 
-bool in_function_ending(const Checker *checker, const char *suffix) {
+static bool in_function_ending(const Checker *checker, const char *suffix) {
     return checker->function && ends_with(checker->function->name, suffix);
 }
 
@@ -12,13 +12,13 @@ void require_target(Checker *checker, Span span, const char *what) {
                        : checker->block == BLOCK_GENERATED_QUANTITIES
                            ? "to draw a value, write y = normal_rng(mu, sigma);"
                            : "move it to the model block";
-    fail(checker->compiler, span, hint, "%s is allowed only in the model block and in _lp functions", what);
+    fail_at(checker->compiler, span, hint, "%s is allowed only in the model block and in _lp functions", what);
 }
 
 void require_jacobian(Checker *checker, Span span, const char *what) {
     if (checker->block != BLOCK_TRANSFORMED_PARAMETERS && !in_function_ending(checker, "_jacobian"))
-        fail(checker->compiler, span, NULL, "%s is allowed only in transformed parameters and in _jacobian functions",
-             what);
+        fail_at(checker->compiler, span, NULL,
+                "%s is allowed only in transformed parameters and in _jacobian functions", what);
 }
 
 static void check_suffix(Checker *checker, const Expr *expr) {
@@ -29,20 +29,20 @@ static void check_suffix(Checker *checker, const Expr *expr) {
     if (ends_with(name, "_jacobian"))
         require_jacobian(checker, expr->span, name);
     if (ends_with(name, "_rng") && checker->in_top_level_size)
-        fail(checker->compiler, expr->span, "draw it in transformed data first",
-             "the size of a block's variable cannot be a random draw");
+        fail_at(checker->compiler, expr->span, "draw it in transformed data first",
+                "the size of a block's variable cannot be a random draw");
     if (ends_with(name, "_rng") && block != BLOCK_TRANSFORMED_DATA && block != BLOCK_GENERATED_QUANTITIES &&
         !in_function_ending(checker, "_rng"))
-        fail(checker->compiler, expr->span,
-             checker->function ? "end this function's name in _rng"
-                               : "an unknown quantity is declared as a parameter and given a distribution with '~'",
-             "%s is allowed only in transformed data, generated quantities and _rng functions", name);
+        fail_at(checker->compiler, expr->span,
+                checker->function ? "end this function's name in _rng"
+                                  : "an unknown quantity is declared as a parameter and given a distribution with '~'",
+                "%s is allowed only in transformed data, generated quantities and _rng functions", name);
     bool in_density = in_function_ending(checker, "_lpdf") || in_function_ending(checker, "_lpmf") ||
                       (expr->kind == EXPR_FUNCTION && in_function_ending(checker, "_lp"));
     if (name_is_unnormalized(name) && block != BLOCK_MODEL && !in_density)
-        fail(checker->compiler, expr->span,
-             arena_format(checker->arena, "use %s", name_normalized(checker->arena, name)),
-             "%s is allowed only in the model block and in _lpdf and _lpmf functions", name);
+        fail_at(checker->compiler, expr->span,
+                arena_format(checker->arena, "use %s", name_normalized(checker->arena, name)),
+                "%s is allowed only in the model block and in _lpdf and _lpmf functions", name);
 }
 
 static void check_arguments(Checker *checker, Expr *call) {
@@ -70,6 +70,7 @@ static void apply_match(Checker *checker, Expr *call, Symbol *symbol, const Matc
     for (int i = 0, next = 0; i < call->operand_count; i++)
         if (call->operands[i]->kind == EXPR_FUNCTION)
             call->operands[i]->function = match->callbacks[next++];
+    note_call(checker, call);
 }
 
 void check_call(Checker *checker, Expr *call) {
@@ -92,11 +93,11 @@ static const Function *find_tail(Checker *checker, const Expr *call, Symbol *sym
     arguments[0] = bound;
     Match match = match_overloads(checker, symbol, arguments, call->operand_count);
     if (match.cost == NO_FIT || match.ambiguous)
-        fail(checker->compiler, bound->span,
-             names_function(checker, symbol) ? "the bounds of a discrete distribution are integers"
-                                             : "only distributions with _lcdf and _lccdf functions can be truncated",
-             "truncation needs a function %s that takes this %s and the distribution's arguments", symbol->name,
-             kind_name(bound->type.kind));
+        fail_at(checker->compiler, bound->span,
+                names_function(checker, symbol) ? "the bounds of a discrete distribution are integers"
+                                                : "only distributions with _lcdf and _lccdf functions can be truncated",
+                "truncation needs a function %s that takes this %s and the distribution's arguments", symbol->name,
+                kind_name(bound->type.kind));
     return match.function;
 }
 

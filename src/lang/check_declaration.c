@@ -6,7 +6,7 @@ static void check_bound(Checker *checker, const SizedType *sized, Expr *bound, c
         return;
     check_expression(checker, bound);
     if (kind_is_complex(sized->type.kind))
-        fail(checker->compiler, sized->span, NULL, "complex types cannot have constraints");
+        fail_at(checker->compiler, sized->span, NULL, "complex types cannot have constraints");
     bool discrete = sized->type.kind == TYPE_INT;
     bool scalar = type_is(bound->type, TYPE_INT) || type_is(bound->type, TYPE_REAL);
     if (type_is(sized->type, TYPE_INT) && !type_is(bound->type, TYPE_INT))
@@ -22,14 +22,14 @@ static void check_bound(Checker *checker, const SizedType *sized, Expr *bound, c
 /* Stan has no integer parameters. Here they are summed out, which takes a finite range. */
 static void check_discrete(Checker *checker, const Variable *variable, const SizedType *sized) {
     if (checker->block == BLOCK_TRANSFORMED_PARAMETERS)
-        fail(checker->compiler, sized->span, "make it a local variable of the model block, or a generated quantity",
-             "a transformed parameter cannot be an integer");
+        fail_at(checker->compiler, sized->span, "make it a local variable of the model block, or a generated quantity",
+                "a transformed parameter cannot be an integer");
     if (variable->type.kind == TYPE_TUPLE)
-        fail(checker->compiler, sized->span, "declare it as a parameter of its own",
-             "an integer parameter cannot be part of a tuple");
+        fail_at(checker->compiler, sized->span, "declare it as a parameter of its own",
+                "an integer parameter cannot be part of a tuple");
     if (!sized->lower || !sized->upper)
-        fail(checker->compiler, sized->span, "give the range to sum over, as in int<lower=1, upper=K>",
-             "an integer parameter needs both a lower and an upper bound");
+        fail_at(checker->compiler, sized->span, "give the range to sum over, as in int<lower=1, upper=K>",
+                "an integer parameter needs both a lower and an upper bound");
     const Expr *bounds[] = {sized->lower, sized->upper};
     for (int i = 0; i < 2; i++)
         if (bounds[i]->type.kind != TYPE_INT)

@@ -29,8 +29,8 @@ static const char *const operator_functions[] = {
 };
 
 void refuse_type(Checker *checker, const Expr *expr, const char *role, const char *wanted) {
-    fail(checker->compiler, expr->span, hint_declaration(checker->compiler, expr), "%s must be %s, but this is %s",
-         role, wanted, type_name(checker->arena, expr->type));
+    fail_at(checker->compiler, expr->span, hint_declaration(checker->compiler, expr), "%s must be %s, but this is %s",
+            role, wanted, type_name(checker->arena, expr->type));
 }
 
 void check_int(Checker *checker, Expr *expr, const char *role) {
@@ -66,9 +66,9 @@ static const char *hint_operands(Checker *checker, Operator op, Expr **operands,
 }
 
 void refuse_operands(Checker *checker, Span span, Operator op, Expr **operands, int count) {
-    fail(checker->compiler, span, hint_operands(checker, op, operands, count), "'%s' cannot be applied to %s%s%s",
-         operator_text(op), type_name(checker->arena, operands[0]->type), count > 1 ? " and " : "",
-         count > 1 ? type_name(checker->arena, operands[1]->type) : "");
+    fail_at(checker->compiler, span, hint_operands(checker, op, operands, count), "'%s' cannot be applied to %s%s%s",
+            operator_text(op), type_name(checker->arena, operands[0]->type), count > 1 ? " and " : "",
+            count > 1 ? type_name(checker->arena, operands[1]->type) : "");
 }
 
 static bool is_comparison(const Expr *expr) {
@@ -81,13 +81,13 @@ static void check_operator(Checker *checker, Expr *expr) {
     if (expr->type.kind == TYPE_UNKNOWN)
         refuse_operands(checker, expr->span, expr->op, expr->operands, expr->operand_count);
     if (expr->op == OPERATOR_DIVIDE && expr->type.kind == TYPE_INT)
-        warn(checker->compiler, expr->span,
-             "dividing integers drops the fraction; make one a real (2.0), or write %/% if that is meant");
+        warn_at(checker->compiler, expr->span,
+                "dividing integers drops the fraction; make one a real (2.0), or write %/% if that is meant");
     if (expr->op == OPERATOR_POWER && left->type.kind == TYPE_MATRIX)
-        warn(checker->compiler, expr->span,
-             "'^' raises each element of a matrix; write .^ if that is meant, or use matrix_power()");
+        warn_at(checker->compiler, expr->span,
+                "'^' raises each element of a matrix; write .^ if that is meant, or use matrix_power()");
     if (is_comparison(expr) && is_comparison(left) && !left->bracketed)
-        warn(checker->compiler, expr->span, "a < b < c compares the 0 or 1 of a < b with c; write a < b && b < c");
+        warn_at(checker->compiler, expr->span, "a < b < c compares the 0 or 1 of a < b with c; write a < b && b < c");
 }
 
 /* As in Stan, what is computed from fixed draws in generated quantities counts as data, and so do local integers. */
@@ -98,8 +98,8 @@ static bool block_holds_data(const Checker *checker, BlockKind block) {
 static void check_variable(Checker *checker, Expr *expr) {
     const Variable *variable = expr->variable;
     if (checker->in_top_level_size && variable->block > BLOCK_TRANSFORMED_DATA)
-        fail(checker->compiler, expr->span, "compute the size in transformed data",
-             "the size of a block's variable must come from data, and %s does not", expr->name);
+        fail_at(checker->compiler, expr->span, "compute the size in transformed data",
+                "the size of a block's variable must come from data, and %s does not", expr->name);
     expr->type = variable->type;
     expr->data_only = variable->data_only || block_holds_data(checker, variable->block) ||
                       (type_is_discrete(variable->type) && variable->block != BLOCK_PARAMETERS);
@@ -129,9 +129,9 @@ static void check_indexing(Checker *checker, Expr *expr) {
         rows = columns = true;
     int dimensions = base.array_rank + rows + columns, row_index = rows ? base.array_rank : -1;
     if (expr->index_count > dimensions)
-        fail(checker->compiler, expr->span, hint_declaration(checker->compiler, expr),
-             "too many indices: %s takes %s%d, but has %d", type_name(checker->arena, base),
-             dimensions > 1 ? "at most " : "", dimensions, expr->index_count);
+        fail_at(checker->compiler, expr->span, hint_declaration(checker->compiler, expr),
+                "too many indices: %s takes %s%d, but has %d", type_name(checker->arena, base),
+                dimensions > 1 ? "at most " : "", dimensions, expr->index_count);
     expr->type = base;
     for (int i = 0; i < expr->index_count; i++) {
         if (!check_index(checker, expr, &expr->indices[i]))
@@ -152,8 +152,8 @@ static void check_field(Checker *checker, Expr *expr) {
     if (!type_is(tuple->type, TYPE_TUPLE))
         refuse_type(checker, tuple, "what comes before a field's number", "a tuple");
     if (expr->field < 0 || expr->field >= tuple->type.field_count)
-        fail(checker->compiler, expr->span, hint_declaration(checker->compiler, tuple),
-             "this tuple has only the fields 1 to %d", tuple->type.field_count);
+        fail_at(checker->compiler, expr->span, hint_declaration(checker->compiler, tuple),
+                "this tuple has only the fields 1 to %d", tuple->type.field_count);
     expr->type = tuple->type.fields[expr->field];
     expr->data_only |= type_is_discrete(expr->type);
 }
@@ -195,8 +195,8 @@ static void check_node(Checker *checker, Expr *expr) {
     case EXPR_CALL: break;
     case EXPR_VARIABLE: check_variable(checker, expr); break;
     case EXPR_FUNCTION:
-        fail(checker->compiler, expr->span, "call it, with its arguments in parentheses",
-             "%s is a function, not a value", expr->name);
+        fail_at(checker->compiler, expr->span, "call it, with its arguments in parentheses",
+                "%s is a function, not a value", expr->name);
     case EXPR_OPERATOR: check_operator(checker, expr); break;
     case EXPR_CONDITIONAL:
         if (!type_is(expr->operands[0]->type, TYPE_INT))
@@ -232,7 +232,7 @@ void check_expression(Checker *checker, Expr *expr) {
         check_node(checker, expr);
     }
     if (expr->type.kind == TYPE_VOID)
-        fail(checker->compiler, expr->span, "call it as a statement of its own", "%s returns no value", expr->name);
+        fail_at(checker->compiler, expr->span, "call it as a statement of its own", "%s returns no value", expr->name);
     if (expr->type.array_rank > ARRAY_RANK_MAX)
-        fail(checker->compiler, expr->span, NULL, "an array may have at most %d dimensions", ARRAY_RANK_MAX);
+        fail_at(checker->compiler, expr->span, NULL, "an array may have at most %d dimensions", ARRAY_RANK_MAX);
 }

@@ -4,6 +4,8 @@
 #include "lang/checker.h"
 #include "lang/signatures.h"
 
+enum { OVERLOADS_MAX = 1000 };
+
 static bool same_arguments(const Function *a, const Function *b, bool compare_data) {
     if (a->argument_count != b->argument_count)
         return false;
@@ -17,15 +19,15 @@ static bool same_arguments(const Function *a, const Function *b, bool compare_da
 static void check_distribution_function(Checker *checker, const Function *function) {
     const char *name = function->name;
     if (name_takes_bar(name) && !type_is(function->result, TYPE_REAL))
-        fail(checker->compiler, function->span, NULL, "%s is a probability function, so it must return real", name);
+        fail_at(checker->compiler, function->span, NULL, "%s is a probability function, so it must return real", name);
     bool has_variate = function->argument_count > 0;
     bool discrete = has_variate && type_is_discrete(function->arguments[0].type);
     if (ends_with(name, "_lpdf") && (!has_variate || discrete))
-        fail(checker->compiler, function->span, "a distribution of integers ends in _lpmf",
-             "the first argument of %s must be real-valued", name);
+        fail_at(checker->compiler, function->span, "a distribution of integers ends in _lpmf",
+                "the first argument of %s must be real-valued", name);
     if (ends_with(name, "_lpmf") && !discrete)
-        fail(checker->compiler, function->span, "a distribution of reals ends in _lpdf",
-             "the first argument of %s must be integer-valued", name);
+        fail_at(checker->compiler, function->span, "a distribution of reals ends in _lpdf",
+                "the first argument of %s must be integer-valued", name);
 }
 
 static void refuse_builtin_clash(Checker *checker, Symbol *symbol, const Function *function) {
@@ -38,8 +40,8 @@ static void refuse_builtin_clash(Checker *checker, Symbol *symbol, const Functio
         *arguments[i] = (Expr){.kind = EXPR_VARIABLE, .type = function->arguments[i].type, .data_only = true};
     }
     if (strstr(patterns, "...") || match_builtins(checker, symbol, arguments, function->argument_count).cost == 0)
-        fail(checker->compiler, function->span, "remove this definition, or give it another name",
-             "%s is already built in", function->name);
+        fail_at(checker->compiler, function->span, "remove this definition, or give it another name",
+                "%s is already built in", function->name);
 }
 
 /* A definition takes the place of its forward declaration. */
@@ -52,12 +54,14 @@ static void add_overload(Checker *checker, Function *function) {
             continue;
         if (earlier->body || !function->body || !same_arguments(earlier, function, true) ||
             !type_equal(earlier->result, function->result))
-            fail(checker->compiler, function->span, "overloads must differ in the types of their arguments",
-                 "%s is already declared with these arguments on %s", function->name,
-                 span_place(checker->compiler, earlier->span, function->span));
+            fail_at(checker->compiler, function->span, "overloads must differ in the types of their arguments",
+                    "%s is already declared with these arguments on %s", function->name,
+                    span_place(checker->compiler, earlier->span, function->span));
         symbol->overloads.items[i] = function;
         return;
     }
+    if (symbol->overloads.count == OVERLOADS_MAX)
+        fail_at(checker->compiler, function->span, NULL, "a function may have at most %d overloads", OVERLOADS_MAX);
     LIST_PUSH(checker->arena, symbol->overloads, function);
 }
 
@@ -65,8 +69,9 @@ static void require_definition(Checker *checker, const Function *function) {
     const Symbol *symbol = symbol_named(checker->compiler, function->name);
     for (size_t i = 0; i < symbol->overloads.count; i++)
         if (symbol->overloads.items[i] == function)
-            fail(checker->compiler, function->span, "give it a body in Stan; functions written in C++ cannot be used",
-                 "%s is declared but never defined", function->name);
+            fail_at(checker->compiler, function->span,
+                    "give it a body in Stan; functions written in C++ cannot be used",
+                    "%s is declared but never defined", function->name);
 }
 
 /* Leaves only the definitions in the program's list. */
@@ -85,8 +90,8 @@ static void check_functions(Checker *checker, Program *program) {
     for (int i = 0; i < kept; i++) {
         const Function *function = checker->function = program->functions[i];
         if (check_statement(checker, function->body) != FLOW_RETURNS && function->result.kind != TYPE_VOID)
-            fail(checker->compiler, function->span, "end every branch with a return or a reject",
-                 "%s may reach its end without returning a value", function->name);
+            fail_at(checker->compiler, function->span, "end every branch with a return or a reject",
+                    "%s may reach its end without returning a value", function->name);
     }
     checker->function = NULL;
 }
@@ -96,4 +101,5 @@ void check_program(Compiler *compiler, Program *program) {
     check_functions(&checker, program);
     for (checker.block = BLOCK_DATA; checker.block < BLOCK_COUNT; checker.block++)
         check_statement(&checker, program->blocks[checker.block]);
+    check_likelihoods(&checker);
 }

@@ -28,8 +28,8 @@ static Type element_type(Checker *checker, Expr *container) {
         return type;
     }
     if (type.kind == TYPE_INT)
-        fail(checker->compiler, container->span, "a range is written with its start, as in for (n in 1:N)",
-             "a loop cannot run over a single integer");
+        fail_at(checker->compiler, container->span, "a range is written with its start, as in for (n in 1:N)",
+                "a loop cannot run over a single integer");
     if (type.kind < TYPE_VECTOR || type.kind > TYPE_MATRIX)
         refuse_type(checker, container, "what a loop runs over", "a range, an array, a vector or a matrix");
     return type_of_kind(TYPE_REAL);
@@ -52,10 +52,10 @@ static Flow check_loop(Checker *checker, const Stmt *stmt) {
 static void check_return(Checker *checker, const Stmt *stmt) {
     const Function *function = checker->function;
     if (!function)
-        fail(checker->compiler, stmt->span, NULL, "'return' is allowed only in a function");
+        fail_at(checker->compiler, stmt->span, NULL, "'return' is allowed only in a function");
     if ((function->result.kind == TYPE_VOID) == (stmt->value != NULL))
-        fail(checker->compiler, stmt->span, NULL, "%s is declared to return %s", function->name,
-             stmt->value ? "no value" : type_name(checker->arena, function->result));
+        fail_at(checker->compiler, stmt->span, NULL, "%s is declared to return %s", function->name,
+                stmt->value ? "no value" : type_name(checker->arena, function->result));
     if (!stmt->value)
         return;
     check_expression(checker, stmt->value);
@@ -76,10 +76,10 @@ static void check_increment(Checker *checker, const Stmt *stmt) {
 static void check_call_statement(Checker *checker, const Stmt *stmt) {
     check_call(checker, stmt->value);
     if (stmt->value->type.kind != TYPE_VOID)
-        fail(checker->compiler, stmt->value->span,
-             name_takes_bar(stmt->value->name) ? "add it to the log density with target += ..."
-                                               : "assign it to a variable",
-             "the value of %s is not used", stmt->value->name);
+        fail_at(checker->compiler, stmt->value->span,
+                name_takes_bar(stmt->value->name) ? "add it to the log density with target += ..."
+                                                  : "assign it to a variable",
+                "the value of %s is not used", stmt->value->name);
 }
 
 Flow check_statement(Checker *checker, Stmt *stmt) {
@@ -99,7 +99,7 @@ Flow check_statement(Checker *checker, Stmt *stmt) {
     case STMT_BREAK:
     case STMT_CONTINUE:
         if (!checker->loop_depth)
-            fail(checker->compiler, stmt->span, NULL, "'break' and 'continue' are allowed only in a loop");
+            fail_at(checker->compiler, stmt->span, NULL, "'break' and 'continue' are allowed only in a loop");
         return stmt->kind == STMT_BREAK ? FLOW_BREAKS : FLOW_GOES_ON;
     case STMT_PRINT:
     case STMT_REJECT:

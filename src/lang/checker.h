@@ -11,7 +11,8 @@ typedef struct {
     const Function *function; /* whose body is being checked, or NULL */
     bool in_top_level_size;
     int loop_depth;
-    const SizedType *last_sized; /* `real a, b;` shares one, which is checked once */
+    LIST(const Expr *) likelihoods; /* the functions given to Laplace approximations */
+    const SizedType *last_sized;    /* `real a, b;` shares one, which is checked once */
 } Checker;
 
 /* How a statement can end. */
@@ -51,9 +52,13 @@ _Noreturn void refuse_operands(Checker *checker, Span span, Operator op, Expr **
 /* check_call.c */
 void check_call(Checker *checker, Expr *call);
 void check_tilde(Checker *checker, Stmt *stmt);
-bool in_function_ending(const Checker *checker, const char *suffix);
+
 void require_target(Checker *checker, Span span, const char *what);
 void require_jacobian(Checker *checker, Span span, const char *what);
+
+/* check_laplace.c */
+void note_call(Checker *checker, const Expr *call);
+void check_likelihoods(Checker *checker);
 
 /* overloads.c */
 Match match_builtins(Checker *checker, Symbol *symbol, Expr **arguments, int count);

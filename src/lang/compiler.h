@@ -14,6 +14,8 @@ typedef struct {
     const Variable *variable; /* in scope now */
     const Variable *expired;  /* the last one that went out of scope */
     LIST(Function *) overloads;
+    LIST(const Expr *) calls;  /* made in the bodies of the overloads */
+    bool in_likelihood;        /* reached from the likelihood of a Laplace approximation */
     const Signatures *builtin; /* read on first use */
 } Symbol;
 
@@ -60,8 +62,8 @@ const char *name_stem(Arena *arena, const char *name);       /* without the last
 const Token *lex(Compiler *compiler, const Source *source, uint32_t start);
 
 /* messages.c. A hint may be NULL. */
-_Noreturn void fail(Compiler *compiler, Span span, const char *hint, const char *format, ...) PRINTF_LIKE(4);
-void warn(Compiler *compiler, Span span, const char *message);
+_Noreturn void fail_at(Compiler *compiler, Span span, const char *hint, const char *format, ...) PRINTF_LIKE(4);
+void warn_at(Compiler *compiler, Span span, const char *message);
 Span span_join(Span first, Span last);
 const char *span_copy(Compiler *compiler, Span span);
 const char *span_place(Compiler *compiler, Span span, Span seen_from); /* "line 4", or "line 4 of other.stan" */

@@ -1,9 +1,8 @@
 /* Text to tokens, with `#include` expanded in place. */
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "io/text.h"
 #include "lang/compiler.h"
 
 enum { TEXT_BYTES_MAX = 16 << 20, INCLUDES_MAX = 1000 };
@@ -85,26 +84,26 @@ static _Noreturn void refuse_character(Compiler *compiler, const Source *source,
     Span span = span_of(source, at, at + 1);
     unsigned char byte = (unsigned char)*at;
     if (byte == '#')
-        fail(compiler, span, hint_rewrite(compiler, span, "//"), "comments start with //; Stan no longer accepts #");
+        fail_at(compiler, span, hint_rewrite(compiler, span, "//"), "comments start with //; Stan no longer accepts #");
     if (byte == 0 || byte >= 0xFE)
-        fail(compiler, span, "save the model as plain text in UTF-8", "this file is UTF-16 or is not text");
+        fail_at(compiler, span, "save the model as plain text in UTF-8", "this file is UTF-16 or is not text");
     for (size_t i = 0; i < sizeof lookalikes / sizeof *lookalikes; i++)
         if (starts_with(at, lookalikes[i].found)) {
             span = span_of(source, at, at + strlen(lookalikes[i].found));
-            fail(compiler, span, hint_rewrite(compiler, span, lookalikes[i].plain),
-                 "'%s' is a typographic character, often pasted from a document; Stan needs a plain '%s'",
-                 lookalikes[i].found, lookalikes[i].plain);
+            fail_at(compiler, span, hint_rewrite(compiler, span, lookalikes[i].plain),
+                    "'%s' is a typographic character, often pasted from a document; Stan needs a plain '%s'",
+                    lookalikes[i].found, lookalikes[i].plain);
         }
     if (byte >= 0x80)
-        fail(compiler, span, "names are made of a-z, A-Z, digits and underscores",
-             "characters beyond ASCII may appear only in comments and strings");
+        fail_at(compiler, span, "names are made of a-z, A-Z, digits and underscores",
+                "characters beyond ASCII may appear only in comments and strings");
     if (byte < ' ' || byte == 0x7F)
-        fail(compiler, span, "delete it", "unexpected control character (code %d)", byte);
+        fail_at(compiler, span, "delete it", "unexpected control character (code %d)", byte);
     const char *hint = byte == '&'   ? "'and' is written &&"
                        : byte == '.' ? "names cannot contain dots; use an underscore"
                        : byte == '_' ? "names start with a letter"
                                      : NULL;
-    fail(compiler, span, hint, "unexpected character '%c'", byte);
+    fail_at(compiler, span, hint, "unexpected character '%c'", byte);
 }
 
 static const char *scan_token(Compiler *compiler, const Source *source, const char *at, Token *token) {
@@ -122,8 +121,8 @@ static const char *scan_token(Compiler *compiler, const Source *source, const ch
     if (*at == '"') {
         end += strcspn(end, "\"\r\n");
         if (*end != '"')
-            fail(compiler, span_of(source, at, end), "end it with a plain \" on the same line",
-                 "this string is not closed");
+            fail_at(compiler, span_of(source, at, end), "end it with a plain \" on the same line",
+                    "this string is not closed");
         token->kind = TOKEN_STRING;
         token->text = arena_text(compiler->arena, at + 1, (size_t)(end - at - 1));
         return end + 1;
@@ -140,8 +139,8 @@ static const char *scan_token(Compiler *compiler, const Source *source, const ch
 static void count_bytes(Lexer *lexer, Span span, size_t bytes) {
     lexer->bytes += bytes;
     if (lexer->bytes > TEXT_BYTES_MAX)
-        fail(lexer->compiler, span, "pass large tables as data", "a program may have at most %d MB of text",
-             TEXT_BYTES_MAX >> 20);
+        fail_at(lexer->compiler, span, "pass large tables as data", "a program may have at most %d MB of text",
+                TEXT_BYTES_MAX >> 20);
 }
 
 static const char *path_beside(Arena *arena, const Source *source, const char *name) {
@@ -151,33 +150,37 @@ static const char *path_beside(Arena *arena, const Source *source, const char *n
     return arena_format(arena, "%.*s/%s", (int)(slash - source->name), source->name, name);
 }
 
+static const Source *read_source(Compiler *compiler, Span span, const char *path) {
+    Source *source = ARENA_NEW(compiler->arena, Source, 1);
+    Error *error = compiler->arena->trap->error;
+    Text text = {0};
+    if (!file_read(path, &text, error))
+        fail_at(compiler, span, NULL, "%s", error->message);
+    *source = (Source){path, arena_text(compiler->arena, text.length ? text.bytes : "", text.length), text.length};
+    text_free(&text);
+    return source;
+}
+
 static void include_file(Lexer *lexer, Span span, const char *name) {
     Compiler *compiler = lexer->compiler;
     OpenFile opened = {.includer = lexer->open};
     const char *path = path_beside(compiler->arena, lexer->root, name);
-    if (stat(path, &opened.status) != 0 && stat(path = path_beside(compiler->arena, span.source, name), &opened.status))
-        fail(compiler, span, "included files are looked for beside the model, then beside the file that includes them",
-             "cannot find the included file '%s'", name);
+    if (stat(path, &opened.status) != 0)
+        path = path_beside(compiler->arena, span.source, name);
+    if (stat(path, &opened.status) != 0)
+        fail_at(compiler, span,
+                "included files are looked for beside the model, then beside the file that includes them",
+                "cannot find the included file '%s'", name);
     if (!S_ISREG(opened.status.st_mode))
-        fail(compiler, span, NULL, "cannot include '%s', which is not a plain file", path);
+        fail_at(compiler, span, NULL, "cannot include '%s', which is not a plain file", path);
     for (const OpenFile *open = lexer->open; open; open = open->includer)
         if (open->status.st_dev == opened.status.st_dev && open->status.st_ino == opened.status.st_ino)
-            fail(compiler, span, "remove one #include of the circle", "'%s' includes itself", name);
+            fail_at(compiler, span, "remove one #include of the circle", "'%s' includes itself", name);
     if (++lexer->includes > INCLUDES_MAX)
-        fail(compiler, span, NULL, "a program may use #include at most %d times", INCLUDES_MAX);
-    size_t length = (size_t)opened.status.st_size;
-    count_bytes(lexer, span, length);
-
-    char *text = arena_zeros(compiler->arena, length + 1, 1);
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        fail(compiler, span, NULL, "cannot open the included file '%s': %s", path, strerror(errno));
-    bool complete = fread(text, 1, length, file) == length;
-    (void)fclose(file);
-    if (!complete)
-        fail(compiler, span, NULL, "cannot read all of the included file '%s'", path);
+        fail_at(compiler, span, NULL, "a program may use #include at most %d times", INCLUDES_MAX);
+    count_bytes(lexer, span, (size_t)opened.status.st_size);
     lexer->open = &opened;
-    const Source *source = arena_copy(compiler->arena, &(Source){path, text, length}, 1, sizeof(Source));
+    const Source *source = read_source(compiler, span, path);
     LIST_PUSH(compiler->arena, compiler->inclusions, (Inclusion){span, source});
     scan(lexer, source, 0);
     lexer->open = opened.includer;
@@ -192,7 +195,8 @@ static const char *scan_include(Lexer *lexer, const Source *source, const char *
     name += quoted;
     size_t length = strcspn(name, stops);
     if (!length || (quoted && name[length] != *stops))
-        fail(lexer->compiler, span_of(source, start, name), "write #include \"file.stan\"", "expected a file's name");
+        fail_at(lexer->compiler, span_of(source, start, name), "write #include \"file.stan\"",
+                "expected a file's name");
     const char *end = name + length + quoted;
     include_file(lexer, span_of(source, start, end), arena_text(lexer->compiler->arena, name, length));
     return end;
@@ -210,7 +214,7 @@ static void scan(Lexer *lexer, const Source *source, uint32_t start) {
         } else if (at[0] == '/' && at[1] == '*') {
             const char *close = strstr(at + 2, "*/");
             if (!close)
-                fail(compiler, span_of(source, at, at + 2), "end it with */", "this comment is not closed");
+                fail_at(compiler, span_of(source, at, at + 2), "end it with */", "this comment is not closed");
             at = close + 2;
         } else if (*at == '#' && starts_with(at, "#include")) {
             at = scan_include(lexer, source, at);

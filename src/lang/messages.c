@@ -8,7 +8,7 @@
 
 enum { WARNINGS_MAX = 20, QUOTE_MAX = 300, SPELLING_MAX = 64 };
 
-void fail(Compiler *compiler, Span span, const char *hint, const char *format, ...) {
+void fail_at(Compiler *compiler, Span span, const char *hint, const char *format, ...) {
     char message[1024];
     va_list arguments;
     va_start(arguments, format);
@@ -18,7 +18,7 @@ void fail(Compiler *compiler, Span span, const char *hint, const char *format, .
     trap_unwind(compiler->arena->trap);
 }
 
-void warn(Compiler *compiler, Span span, const char *message) {
+void warn_at(Compiler *compiler, Span span, const char *message) {
     if (compiler->warnings.count < WARNINGS_MAX)
         LIST_PUSH(compiler->arena, compiler->warnings,
                   arena_format(compiler->arena, "%s:%d: warning: %s", span.source->name, span_line(span), message));

@@ -18,8 +18,8 @@ void refuse_arrow(Parser *parser, const Token *token) {
     if (!token_is(token, "<") || token->span.source->text[token->span.end] != '-')
         return;
     Span arrow = {token->span.source, token->span.start, token->span.end + 1};
-    fail(parser->compiler, arrow, hint_rewrite(parser->compiler, arrow, "="),
-         "assignment is written '='; Stan no longer accepts '<-'");
+    fail_at(parser->compiler, arrow, hint_rewrite(parser->compiler, arrow, "="),
+            "assignment is written '='; Stan no longer accepts '<-'");
 }
 
 /* Steps over a '[' and all up to its ']'. */
@@ -43,7 +43,7 @@ void refuse_sizes_after_name(Parser *parser, const Token *type_start, Span type)
     const char *hint = token_is(type_start, "array") ? "put all dimensions in one pair of brackets, as in array[M, N]"
                        : token_is(name - 1, ",")     ? arena_format(parser->arena, "declare it apart: %s;", current)
                                                      : hint_rewrite(compiler, span_join(type, sizes), current);
-    fail(compiler, sizes, hint, "an array's sizes come before its type; Stan no longer accepts them after the name");
+    fail_at(compiler, sizes, hint, "an array's sizes come before its type; Stan no longer accepts them after the name");
 }
 
 void refuse_brackets_after_type(Parser *parser, const Token *type_start) {
@@ -52,11 +52,11 @@ void refuse_brackets_after_type(Parser *parser, const Token *type_start) {
     bool has_sizes = !token_is(parser->token + 1, "]") && !token_is(parser->token + 1, ",");
     Span brackets = skip_brackets(parser);
     if (has_sizes)
-        fail(compiler, brackets, hint_rewrite(compiler, brackets, ""), "a function's types have no sizes");
+        fail_at(compiler, brackets, hint_rewrite(compiler, brackets, ""), "a function's types have no sizes");
     const char *current =
         arena_format(parser->arena, "array%s %s", span_copy(compiler, brackets), span_copy(compiler, type));
-    fail(compiler, brackets, hint_rewrite(compiler, span_join(type, brackets), current),
-         "an array's brackets come before its type; Stan no longer accepts them after it");
+    fail_at(compiler, brackets, hint_rewrite(compiler, span_join(type, brackets), current),
+            "an array's brackets come before its type; Stan no longer accepts them after it");
 }
 
 /* `name(first | second, ...)`, or with another separator. */
@@ -94,6 +94,6 @@ static const char *current_spelling(Compiler *compiler, const Expr *call) {
 void refuse_removed_call(Compiler *compiler, const Expr *call) {
     const char *current = current_spelling(compiler, call);
     if (current)
-        fail(compiler, call->span, hint_rewrite(compiler, call->span, current), "%s has been removed from Stan",
-             call->name);
+        fail_at(compiler, call->span, hint_rewrite(compiler, call->span, current), "%s has been removed from Stan",
+                call->name);
 }

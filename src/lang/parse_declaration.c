@@ -64,8 +64,8 @@ bool parser_at_declaration(const Parser *parser) {
 /* The type of an array's elements, or a type that is no array. */
 static const TypeWord *parse_type_word(Parser *parser) {
     if (parser_at(parser, "array"))
-        fail(parser->compiler, parser->token->span, "put all dimensions in one pair of brackets, as in array[M, N]",
-             "an array cannot be declared as an array of arrays");
+        fail_at(parser->compiler, parser->token->span, "put all dimensions in one pair of brackets, as in array[M, N]",
+                "an array cannot be declared as an array of arrays");
     if (!parser_at_declaration(parser)) {
         NearMiss miss = {.word = parser->token->text};
         offer_type_names(&miss);
@@ -76,7 +76,8 @@ static const TypeWord *parse_type_word(Parser *parser) {
 
 static void limit_rank(Parser *parser, Type type) {
     if (type.array_rank > ARRAY_RANK_MAX)
-        fail(parser->compiler, parser->token[-1].span, NULL, "an array may have at most %d dimensions", ARRAY_RANK_MAX);
+        fail_at(parser->compiler, parser->token[-1].span, NULL, "an array may have at most %d dimensions",
+                ARRAY_RANK_MAX);
 }
 
 /* Whether another field follows. A tuple of one field is written with a comma after it. */
@@ -102,7 +103,7 @@ Type parse_unsized_type(Parser *parser) {
     const TypeWord *word = parse_type_word(parser);
     type.kind = word->kind;
     if (word->constrained || parser_at(parser, "<"))
-        fail(parser->compiler, start->span, local_hint, "a function's types cannot have constraints");
+        fail_at(parser->compiler, start->span, local_hint, "a function's types cannot have constraints");
     if (type.kind == TYPE_TUPLE) {
         const Token *opening = parser->token;
         LIST(Type) fields = {0};
@@ -141,8 +142,8 @@ static void parse_shape(Parser *parser, const TypeWord *word, SizedType *sized) 
                                                : "write the type like matrix[M, N] or matrix<lower=0>[M, N]";
     ExprList sizes = parse_sizes(parser, word->constrained ? NULL : hint);
     if ((int)sizes.count < word->fewest_sizes || (int)sizes.count > word->most_sizes)
-        fail(parser->compiler, parser_span_from(parser, opening), NULL, "%s takes %s, but has %zu", word->name,
-             word->most_sizes == 1 ? "one size" : "two sizes", sizes.count);
+        fail_at(parser->compiler, parser_span_from(parser, opening), NULL, "%s takes %s, but has %zu", word->name,
+                word->most_sizes == 1 ? "one size" : "two sizes", sizes.count);
     if (word->kind != TYPE_ROW_VECTOR && word->kind != TYPE_COMPLEX_ROW_VECTOR)
         sized->rows = sizes.items[0];
     if (word->kind != TYPE_VECTOR && word->kind != TYPE_COMPLEX_VECTOR)
@@ -161,16 +162,17 @@ static void parse_constraint(Parser *parser, SizedType *sized) {
         if (!part)
             parser_expected(parser, "lower, upper, offset or multiplier", "bounds are written <lower=0, upper=1>");
         if (*part)
-            fail(parser->compiler, parser->token->span, NULL, "%s is given twice", parser->token->text);
+            fail_at(parser->compiler, parser->token->span, NULL, "%s is given twice", parser->token->text);
         parser->token++;
         parser_expect(parser, "=");
         *part = parse_bound(parser);
     } while (parser_accept(parser, ","));
     if (!parser_accept(parser, ">"))
-        parser_expected(parser, "',' or '>'", "a bound with a comparison or a '?' needs parentheses around it");
+        parser_expected(parser, "',' or '>'",
+                        "close the bounds with '>'; a bound with a comparison or a '?' needs parentheses");
     if ((sized->offset || sized->multiplier) && (sized->lower || sized->upper || sized->type.kind == TYPE_INT))
-        fail(parser->compiler, parser_span_from(parser, opening), NULL,
-             "offset and multiplier apply only to real values without bounds");
+        fail_at(parser->compiler, parser_span_from(parser, opening), NULL,
+                "offset and multiplier apply only to real values without bounds");
 }
 
 /* ( type, ... ) */
@@ -205,8 +207,8 @@ static SizedType parse_sized_type(Parser *parser, bool top_level) {
     const TypeWord *word = parse_type_word(parser);
     sized.type.kind = word->kind;
     if (!top_level && (word->constrained || parser_at(parser, "<")))
-        fail(parser->compiler, parser->token[word->constrained ? -1 : 0].span, local_hint,
-             "a local variable cannot have a constraint");
+        fail_at(parser->compiler, parser->token[word->constrained ? -1 : 0].span, local_hint,
+                "a local variable cannot have a constraint");
     if (word->kind == TYPE_TUPLE)
         parse_fields(parser, &sized, top_level);
     else if (word->constrained)
@@ -216,8 +218,8 @@ static SizedType parse_sized_type(Parser *parser, bool top_level) {
     if (word->most_sizes)
         parse_shape(parser, word, &sized);
     if (parser_at(parser, "<"))
-        fail(parser->compiler, parser->token->span, "write the type like vector<lower=0>[N]",
-             "bounds come before the sizes, and only on types with no other constraint");
+        fail_at(parser->compiler, parser->token->span, "write the type like vector<lower=0>[N]",
+                "bounds come before the sizes, and only on types with no other constraint");
     if (parser_at(parser, "["))
         parser_expected(parser, "a name", "an array is declared like array[N] real y;");
     sized.span = parser_span_from(parser, start);
@@ -230,6 +232,8 @@ void parse_declaration(Parser *parser, bool top_level, StmtList *statements) {
     SizedType *sized = ARENA_NEW(parser->arena, SizedType, 1);
     *sized = parse_sized_type(parser, top_level);
     do {
+        if (token_is(parser->token - 1, ",") && parser_at_declaration(parser))
+            parser_expected(parser, "a name", "declarations of different types are separated by ';'");
         const Token *name = parser_new_name(parser);
         if (parser_at(parser, "["))
             refuse_sizes_after_name(parser, start, sized->span);
@@ -245,9 +249,9 @@ void parse_declaration(Parser *parser, bool top_level, StmtList *statements) {
         stmt->variable->top_level = top_level;
         scope_declare(parser, stmt->variable);
         if (parser_at(parser, "=") && (parser->block == BLOCK_DATA || parser->block == BLOCK_PARAMETERS))
-            fail(parser->compiler, parser->token->span,
-                 parser->block == BLOCK_DATA ? "move it to transformed data" : "move it to transformed parameters",
-                 "%s cannot be given a value in this block", name->text);
+            fail_at(parser->compiler, parser->token->span,
+                    parser->block == BLOCK_DATA ? "move it to transformed data" : "move it to transformed parameters",
+                    "%s cannot be given a value in this block", name->text);
         if (parser_accept(parser, "="))
             stmt->value = parse_expression(parser);
         stmt->span = parser_span_from(parser, start);

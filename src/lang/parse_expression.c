@@ -1,8 +1,9 @@
 /* Expressions, by precedence climbing. */
 #include <limits.h>
-#include <math.h>
 #include <stdlib.h>
 
+#include "io/number.h"
+#include "lang/builtins.h"
 #include "lang/parser.h"
 
 enum { LEVEL_OR = 1, LEVEL_AND, LEVEL_EQUALITY, LEVEL_ORDER, LEVEL_SUM, LEVEL_PRODUCT, LEVEL_QUOTIENT, LEVEL_POWER };
@@ -55,8 +56,8 @@ static void rise_above(Parser *parser, Expr *expr, const Expr *part) {
     if (part && part->height >= expr->height)
         expr->height = part->height + 1;
     if (expr->height > HEIGHT_MAX)
-        fail(parser->compiler, parser->token[-1].span, "split it over several statements",
-             "an expression may chain at most %d operations", HEIGHT_MAX);
+        fail_at(parser->compiler, parser->token[-1].span, "split it over several statements",
+                "an expression may chain at most %d operations", HEIGHT_MAX);
 }
 
 /* The expression spans from `start` to the last token read. */
@@ -88,9 +89,10 @@ static Expr *parse_named(Parser *parser, ExprKind kind) {
 static Expr *parse_number(Parser *parser, ExprKind kind) {
     const Token *token = parser->token++;
     Expr *expr = expr_new(parser, kind, token->span, NULL, 0);
-    expr->number = strtod(token->text, NULL);
+    if (!number_from_text(token->text, token->text + strlen(token->text), &expr->number))
+        fail_at(parser->compiler, token->span, NULL, "this number is far outside the range of a real");
     if (kind == EXPR_INT && expr->number > INT_MAX)
-        fail(parser->compiler, token->span, "add .0 to make it a real", "an integer may be at most %d", INT_MAX);
+        fail_at(parser->compiler, token->span, "add .0 to make it a real", "an integer may be at most %d", INT_MAX);
     return expr;
 }
 
@@ -111,6 +113,10 @@ static Expr *call_new(Parser *parser, const Token *name, ExprList arguments) {
 static Expr *parse_call(Parser *parser) {
     Compiler *compiler = parser->compiler;
     const Token *name = parser->token++, *opening = parser->token++, *separator = NULL;
+    if (name->symbol->variable && name->symbol->user_function && !builtin_patterns(parser->arena, name->text))
+        fail_at(compiler, name->span, "rename the variable or the function",
+                "the variable %s, on %s, hides this function", name->text,
+                span_place(compiler, name->symbol->variable->span, name->span));
     ExprList arguments = {0};
     if (!parser_at(parser, ")")) {
         Expr *first = parse_expression(parser);
@@ -123,10 +129,10 @@ static Expr *parse_call(Parser *parser) {
     parser_close(parser, opening);
     if (separator && !compiler->library && token_is(separator, "|") != name_takes_bar(name->text)) {
         if (token_is(separator, ","))
-            fail(compiler, separator->span, hint_rewrite(compiler, separator->span, " |"),
-                 "%s needs a '|' after its first argument", name->text);
-        fail(compiler, separator->span, "a log density is called like normal_lpdf(y | mu, sigma)",
-             "'|' belongs only in functions that end in _lpdf, _lupdf, _lpmf, _lupmf, _cdf, _lcdf or _lccdf");
+            fail_at(compiler, separator->span, hint_rewrite(compiler, separator->span, " |"),
+                    "%s needs a '|' after its first argument", name->text);
+        fail_at(compiler, separator->span, "a log density is called like normal_lpdf(y | mu, sigma)",
+                "'|' belongs only in functions that end in _lpdf, _lupdf, _lpmf, _lupmf, _cdf, _lcdf or _lccdf");
     }
     return call_new(parser, name, arguments);
 }
@@ -184,6 +190,15 @@ static Expr *parse_name(Parser *parser) {
     return parse_named(parser, EXPR_FUNCTION);
 }
 
+/* For the token at which an expression was expected. At least a block's name and brace come before it. */
+static const char *hint_doubled_operator(const Token *token) {
+    if (token_is(token, "*") && token_is(token - 1, "*"))
+        return "a power is written a ^ b";
+    if (token_is(token - 1, "%") && token_is(token, "*"))
+        return "a matrix product is written A * B";
+    return token_is(token - 1, "+") && token_is(token - 2, "+") ? "Stan has no ++; write n += 1" : NULL;
+}
+
 static Expr *parse_primary(Parser *parser) {
     const Token *token = parser->token;
     switch (token->kind) {
@@ -205,10 +220,10 @@ static Expr *parse_primary(Parser *parser) {
     if (parser_at(parser, "["))
         return parse_container(parser, EXPR_ROW);
     if (!parser_accept(parser, "target"))
-        parser_expected(parser, "an expression", token_is(token - 1, "*") ? "a power is written a ^ b" : NULL);
+        parser_expected(parser, "an expression", hint_doubled_operator(token));
     if (!parser_accept(parser, "(") || !parser_accept(parser, ")"))
-        fail(parser->compiler, token->span, "add to it with target += ...; and read it with target()",
-             "target is not a variable");
+        fail_at(parser->compiler, token->span, "add to it with target += ...; and read it with target()",
+                "target is not a variable");
     return expr_new(parser, EXPR_TARGET, token->span, NULL, 0);
 }
 

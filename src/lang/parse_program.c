@@ -92,8 +92,8 @@ Program *parse_program(Parser *parser) {
         const Token *start = parser->token;
         parser->block = parse_block_name(parser);
         if (parser->block < earliest)
-            fail(parser->compiler, parser_span_from(parser, start), block_order,
-                 "this block is repeated or out of order");
+            fail_at(parser->compiler, parser_span_from(parser, start), block_order,
+                    "this block is repeated or out of order");
         if (parser->block == BLOCK_FUNCTIONS)
             parse_functions(parser, program);
         else

@@ -35,7 +35,7 @@ static void refuse_unknown_type(Parser *parser) {
         miss.best = "real";
     if (word_in("integer bool long", word->text))
         miss.best = "int";
-    fail(parser->compiler, word->span, near_miss_hint(parser->compiler, &miss), "%s is not a type", word->text);
+    fail_at(parser->compiler, word->span, near_miss_hint(parser->compiler, &miss), "%s is not a type", word->text);
 }
 
 static void parse_item(Parser *parser, bool top_level, StmtList *statements) {
@@ -158,13 +158,15 @@ static void parse_increment(Parser *parser, Stmt *stmt) {
 
 /* [ [expression] , [expression] ], after `T`. Without bounds there is no truncation. */
 static Truncation *parse_truncation(Parser *parser) {
+    static const char hint[] = "a truncation is written T[lower, upper], T[lower, ] or T[ , upper]";
     const Token *opening = parser->token;
     Truncation *truncation = ARENA_NEW(parser->arena, Truncation, 1);
-    parser_expect(parser, "[");
+    if (!parser_accept(parser, "["))
+        parser_expected(parser, "'['", hint);
     if (!parser_at(parser, ","))
         truncation->lower = parse_expression(parser);
     if (!parser_accept(parser, ","))
-        parser_expected(parser, "','", "a truncation is written T[lower, upper], T[lower, ] or T[ , upper]");
+        parser_expected(parser, "','", hint);
     if (!parser_at(parser, "]"))
         truncation->upper = parse_expression(parser);
     parser_close(parser, opening);
@@ -197,7 +199,7 @@ static void require_place(Parser *parser, const Expr *place, bool may_unpack) {
     } else if ((place->kind == EXPR_INDEX || place->kind == EXPR_FIELD) && !place->bracketed) {
         require_place(parser, place->operands[0], false);
     } else if (place->kind != EXPR_VARIABLE || place->bracketed) {
-        fail(parser->compiler, place->span, NULL, "only a variable, or a part of one, can be assigned to");
+        fail_at(parser->compiler, place->span, NULL, "only a variable, or a part of one, can be assigned to");
     }
 }
 
@@ -247,16 +249,28 @@ static const struct {
     {"jacobian", STMT_JACOBIAN, parse_increment},
 };
 
+/* `{a, b} ~ normal(0, 1);` starts as a block does. */
+static bool at_array_variate(const Parser *parser) {
+    const Token *token = parser->token + 1;
+    for (int depth = 1; depth > 0; token++) {
+        if (token->kind == TOKEN_END || depth > NESTING_MAX || token_is(token, ";") ||
+            (token_is(token, "}") && token_is(token - 1, "{")))
+            return false;
+        depth += token_is(token, "{") - token_is(token, "}");
+    }
+    return token_is(token, "~") || token_is(token, "[");
+}
+
 static Stmt *parse_unnested(Parser *parser) {
     const Token *start = parser->token;
-    if (parser_at(parser, "{"))
+    if (parser_at(parser, "{") && !at_array_variate(parser))
         return parse_block(parser, false);
     Stmt *stmt = stmt_new(parser, STMT_BLOCK, start->span);
     if (parser_accept(parser, ";"))
         return stmt;
     if (parser_at(parser, "else"))
-        fail(parser->compiler, start->span, "put braces around the statements of the 'if', with no ';' after them",
-             "this 'else' belongs to no 'if'");
+        fail_at(parser->compiler, start->span, "put braces around the statements of the 'if', with no ';' after them",
+                "this 'else' belongs to no 'if'");
     void (*parse_rest)(Parser *, Stmt *) = parse_simple;
     bool is_value =
         start->symbol && (start->symbol->variable || (token_is(start, "target") && token_is(start + 1, "(")));

@@ -8,9 +8,9 @@ Variable variable_named(const Parser *parser, const Token *name, Type type) {
 Variable *scope_declare(Parser *parser, Variable *variable) {
     Symbol *symbol = symbol_named(parser->compiler, variable->name);
     if (symbol->variable)
-        fail(parser->compiler, variable->span, "choose another name, or leave out the type to assign to it",
-             "%s is already declared on %s", variable->name,
-             span_place(parser->compiler, symbol->variable->span, variable->span));
+        fail_at(parser->compiler, variable->span, "choose another name, or leave out the type to assign to it",
+                "%s is already declared on %s", variable->name,
+                span_place(parser->compiler, symbol->variable->span, variable->span));
     variable->slot = parser->slot_count++;
     symbol->variable = variable;
     LIST_PUSH(parser->arena, parser->scope, symbol);
@@ -54,5 +54,5 @@ static const char *hint_unknown(Parser *parser, const Token *name) {
 }
 
 void scope_refuse_unknown(Parser *parser, const Token *name) {
-    fail(parser->compiler, name->span, hint_unknown(parser, name), "%s is not declared", name->text);
+    fail_at(parser->compiler, name->span, hint_unknown(parser, name), "%s is not declared", name->text);
 }
