@@ -56,7 +56,8 @@ static const char *scan_word(Scanner *scanner, const char *start, bool in_list) 
             end++;
         if (*skip_space(end) == ':')
             refuse(scanner, start, "a name needs quotation marks round it", NULL);
-        if (strncasecmp(start, "true", 4) && strncasecmp(start, "false", 5) && strncasecmp(start, "null", 4))
+        if (strncasecmp(start, "true", 4) != 0 && strncasecmp(start, "false", 5) != 0 &&
+            strncasecmp(start, "null", 4) != 0)
             refuse(scanner, start, "this is not a number", "write numbers like 1200, -0.5, 1e-3, Inf or NaN");
         return end;
     }

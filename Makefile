@@ -1,0 +1,71 @@
+# CMake does the building. This file installs what is missing and names the everyday jobs.
+#
+#   make         build/posterity and the libraries
+#   make demo    samples the coin example
+#   make test    every check: `make lint`, `make test-plain` and `make test-sanitized`
+#   make bench   races CmdStan; BENCH="FOLDER --seeds 1" passes arguments to bench/race.py
+#   make format  lays out the C and Python sources
+
+JOBS ?= $(shell nproc)
+BENCH ?=
+VENV := build/venv
+PYTHON := $(VENV)/bin/python
+C_FILES = $(shell find include src tests bench examples -name '*.[ch]' -o -name '*.cpp')
+# What the compilation database covers. Headers are checked where they are included.
+TIDY_FILES = $(shell find src tests -name '*.c')
+CMAKE := cmake -G Ninja --log-level=WARNING
+
+.PHONY: all demo test lint test-plain test-sanitized bench format clean test-tools
+.NOTPARALLEL:
+
+all:
+	@tools/install-packages build
+	@[ -f build/build.ninja ] || $(CMAKE) -B build
+	@cmake --build build -j $(JOBS) --target posterity posterity_shared
+
+demo: all
+	build/posterity sample examples/coin.stan --data examples/coin.json --output build/coin-fit --overwrite
+
+test: lint test-plain test-sanitized
+
+$(VENV)/installed: requirements.txt
+	@tools/install-packages python
+	@echo "Installing the Python tools of requirements.txt into $(VENV)"
+	@python3 -m venv $(VENV)
+	@$(PYTHON) -m pip install --quiet --disable-pip-version-check --no-compile -r requirements.txt
+	@touch $@
+
+test-tools: $(VENV)/installed
+	@tools/install-packages build test
+	@$(CMAKE) -B build -DPOSTERITY_TESTS=ON -DPOSTERITY_WERROR=ON
+
+lint: test-tools
+	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
+	$(PYTHON) -m ruff format --check --quiet
+	$(PYTHON) -m ruff check --quiet
+	$(PYTHON) -m mypy
+	@echo clang-tidy; echo $(TIDY_FILES) | xargs -n 8 -P $(JOBS) clang-tidy -p build --quiet --extra-arg=-fno-caret-diagnostics
+
+# $(call run-tests,BUILD_FOLDER)
+define run-tests
+cmake --build $(1) -j $(JOBS)
+ctest --test-dir $(1) -j $(JOBS) --output-on-failure
+POSTERITY=$(abspath $(1))/posterity $(PYTHON) -m pytest -q -n $(JOBS)
+endef
+
+test-plain: test-tools
+	$(call run-tests,build)
+
+test-sanitized: test-tools
+	@$(CMAKE) -B build/sanitized -DPOSTERITY_TESTS=ON -DPOSTERITY_SANITIZE=ON
+	$(call run-tests,build/sanitized)
+
+bench: all $(VENV)/installed
+	$(PYTHON) -m bench.race $(BENCH)
+
+format: test-tools
+	@clang-format -i $(C_FILES)
+	$(PYTHON) -m ruff format --quiet
+
+clean:
+	rm -rf build
