@@ -16,7 +16,7 @@ static void assert_all_refused(Bench *bench, const Refusal *cases, size_t count)
 
 static void test_whole_message(void **state) {
     Bench *bench = *state;
-    assert_refused(bench, "data {\n  vector[2] county;\n}\nmodel {\n  print(county[ county[1] ]);\n}", "");
+    assert_refused(bench, "data {\n  vector[2] county;\n}\nmodel {\n  print(county[ county[1] ]);\n}", "index");
     assert_string_equal(bench->error.message,
                         "m.stan:5:17: error: an index must be an integer or an array of integers, but this is real\n"
                         "    5 |   print(county[ county[1] ]);\n"
