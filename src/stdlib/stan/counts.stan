@@ -19,7 +19,7 @@ void bernoulli_logit_variate(int n, real alpha) {
   require(n == 0 || n == 1, "the outcome is ", n, ", but must be 0 or 1");
 }
 real bernoulli_logit_lpmf(int n, real alpha) { return -log1p_exp((1 - 2.0 * n) * alpha); }
-int bernoulli_logit_rng(real alpha) { return std_uniform_rng() < inv_logit(alpha); }
+int bernoulli_logit_rng(real alpha) { return bernoulli_rng(inv_logit(alpha)); }
 
 // For n successes and m failures, both positive, with chances p + q = 1.
 real log_large_binomial(real n, real m, real p, real q) { return log_beta_kernel(n, m, p, q) + log(1 / n + 1 / m); }
