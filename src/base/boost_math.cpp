@@ -7,6 +7,8 @@
 #define BOOST_MATH_EVALUATION_ERROR_POLICY ignore_error
 #define BOOST_MATH_PROMOTE_DOUBLE_POLICY false
 #define BOOST_DISABLE_ASSERTS
+// Boost includes <iostream> only for debugging. In libstdc++ that sets up the locales as the program starts.
+#define _GLIBCXX_IOSTREAM 1 // NOLINT(bugprone-reserved-identifier)
 
 #include <boost/math/special_functions/bessel.hpp>
 #include <boost/math/special_functions/beta.hpp>

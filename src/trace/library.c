@@ -50,7 +50,7 @@ static void find_family(Library *library, Builtin *builtin) {
     } roles[] = {
         {"_lpdf", ROLE_DENSITY, NULL},     {"_lpmf", ROLE_DENSITY, NULL}, {"_lupdf", ROLE_DENSITY, "_lpdf"},
         {"_lupmf", ROLE_DENSITY, "_lpmf"}, {"_lcdf", ROLE_LOG_CDF, NULL}, {"_lccdf", ROLE_LOG_CDF, NULL},
-        {"_cdf", ROLE_CDF, "_lcdf"},       {"_rng", ROLE_RNG, NULL},
+        {"_cdf", ROLE_CDF, "_lcdf"},       {"_rng", ROLE_RNG, NULL},      {"_unnorm", ROLE_LOG_CDF, NULL},
     };
     const char *suffix = strrchr(builtin->name, '_');
     for (size_t i = 0; suffix && i < sizeof roles / sizeof *roles; i++) {
