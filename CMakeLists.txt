@@ -43,6 +43,22 @@ add_custom_command(
   VERBATIM)
 target_sources(posterity_core PRIVATE library_text.c)
 
+# The engine's inner loops, once for each instruction set and number of lanes; src/engine/machine.c picks one.
+function(add_lanes_build name lanes width)
+  add_library(lanes_${name}_${lanes} OBJECT src/engine/lanes/tape.c src/engine/lanes/kernel.c)
+  target_include_directories(lanes_${name}_${lanes} PRIVATE src)
+  target_compile_definitions(lanes_${name}_${lanes} PRIVATE BUILD=${name}_${lanes} LANES=${lanes} WIDTH=${width})
+  target_compile_options(lanes_${name}_${lanes} PRIVATE -ffp-contract=off ${ARGN})
+  target_sources(posterity_core PRIVATE $<TARGET_OBJECTS:lanes_${name}_${lanes}>)
+endfunction()
+add_lanes_build(baseline 4 2)
+add_lanes_build(baseline 8 2)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_lanes_build(avx2 4 4 -mavx2 -mfma)
+  add_lanes_build(avx2 8 4 -mavx2 -mfma)
+  add_lanes_build(avx512 8 8 -mavx512f -mavx512dq -mfma)
+endif()
+
 # Libraries are linked statically where they can be: loading them would take longer than a small fit does.
 find_library(JSON_C NAMES libjson-c.a REQUIRED)
 target_link_libraries(posterity_core PUBLIC ${JSON_C})

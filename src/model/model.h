@@ -44,6 +44,7 @@ void model_explain(const Model *model, const double *point, Error *reason);
 typedef enum {
     TARGET_POSTERIOR,   /* with the Jacobian of the transforms */
     TARGET_NO_JACOBIAN, /* the density on the declared scale, as a function of the unconstrained point */
+    TARGET_KINDS,
 } TargetKind;
 
 /* One thread's workspace. */

@@ -89,6 +89,10 @@ static inline Value value_count(size_t n) {
 static inline int shape_rank(const Shape *shape) {
     return shape->array_rank + (shape->form == FORM_MATRIX ? 2 : shape->form != FORM_SCALAR);
 }
+/* The dimension that is k-th slowest in storage. */
+static inline int shape_axis(const Shape *shape, int k) {
+    return shape->form == FORM_MATRIX && k >= shape->array_rank ? 2 * shape->array_rank + 1 - k : k;
+}
 /* Of the elements of an array, too. A vector has one column and a row vector one row. */
 static inline int shape_rows(const Shape *shape) {
     return shape->form == FORM_VECTOR || shape->form == FORM_MATRIX ? shape->sizes[shape->array_rank] : 1;

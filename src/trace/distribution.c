@@ -86,9 +86,10 @@ void execute_tilde(Tracer *tracer, const Stmt *stmt) {
     bool data_only = !call->function;
     for (int i = 0; i < call->operand_count; i++)
         data_only = data_only && call->operands[i]->data_only;
-    tracer_point_at(tracer, stmt->span);
+    tracer->place.site = (Site){.span = stmt->span, .call = call, .arguments = arguments};
     if (data_only && real_is_number(density) && real_is(tracer_condition(tracer), 1))
         tracer->effects.apart += density.number;
     else
         tracer_add(tracer, &tracer->effects.target, density);
+    tracer_point_at(tracer, stmt->span);
 }

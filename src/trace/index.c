@@ -86,7 +86,7 @@ static void select_elements(Tracer *tracer, Selection *selection, const Shape *s
     selection->traced = false;
     selection->result = (Shape){0};
     for (int d = 0; d < rank; d++)
-        selection->order[d] = shape->form == FORM_MATRIX && d >= rank - 2 ? 2 * rank - 3 - d : d;
+        selection->order[d] = shape_axis(shape, d);
     size_t stride = 1;
     for (int k = rank - 1; k >= 0; k--) {
         int d = selection->order[k];
@@ -189,7 +189,7 @@ static bool single_position(const Shape *shape, const Pick *picks, int count, si
         return false;
     *position = 0;
     for (int k = 0; k < rank; k++) {
-        int d = shape->form == FORM_MATRIX && k >= rank - 2 ? 2 * rank - 3 - k : k;
+        int d = shape_axis(shape, k);
         if (picks[d].kind != PICK_ONE || !(picks[d].at.number >= 1 && picks[d].at.number <= shape->sizes[d]))
             return false;
         *position = *position * (size_t)shape->sizes[d] + (size_t)picks[d].at.number - 1;

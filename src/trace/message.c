@@ -81,7 +81,7 @@ const char *element_name(Tracer *tracer, const char *name, Value x, size_t posit
     int rank = shape_rank(&shape);
     size_t indices[RANK_MAX];
     for (int k = rank - 1; k >= 0; k--) {
-        int d = shape.form == FORM_MATRIX && k >= rank - 2 ? 2 * rank - 3 - k : k; /* rows run fastest */
+        int d = shape_axis(&shape, k);
         indices[d] = position % (size_t)shape.sizes[d];
         position /= (size_t)shape.sizes[d];
     }

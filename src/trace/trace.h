@@ -23,6 +23,7 @@ typedef struct {
     const Tracer *data;  /* a tracer that has run trace_data, and is only read; NULL for that tracer itself */
     Real key;            /* of random draws: a whole number below 2^53, or a node */
     Evaluation *at_hand; /* if set, branches on traced values follow these numbers, so every program can be traced */
+    bool demands_finite; /* stop at the first statement that adds an infinity or NaN to the target */
     void (*print)(void *context, const char *line); /* may be NULL */
     void *print_context;
 } TraceSetup;
@@ -33,8 +34,6 @@ typedef struct {
     double apart;      /* `~` statements without parameters, which may be infinite without harm */
     LIST(Real) checks; /* conditions that must hold in every row; they live in the graph's arena */
     bool prints, may_be_fatal;
-    Span spoiled_at; /* on plain numbers: the statement that first made the target infinite or NaN */
-    double spoiled_by;
 } Effects;
 
 Tracer *tracer_create(const TraceSetup *setup);

@@ -85,10 +85,9 @@ void tracer_add(Tracer *tracer, Real *total, Real x) {
     Real condition = tracer_condition(tracer);
     if (!real_is(condition, 1))
         x = graph_select(graph, condition, x, ZERO);
-    if (real_is_number(x) && !isfinite(x.number) && !tracer->effects.spoiled_at.source) {
-        tracer->effects.spoiled_at = tracer->place.site.span;
-        tracer->effects.spoiled_by = x.number;
-    }
+    if (tracer->setup.demands_finite && real_is_number(x) && !isfinite(x.number))
+        context_fail(&tracer->context, "this adds %s to the log density%s", number_text(tracer, x.number),
+                     x.number < 0 ? ", which means a probability of 0" : "");
     *total = graph_add(graph, *total, graph_sum(graph, graph_fill(graph, x, tracer->place.width)));
 }
 

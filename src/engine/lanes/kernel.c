@@ -1,0 +1,261 @@
+/* Row kernels: one dispatch for each step on each tile. Sums run in an order that does not depend on LANES. */
+#include "engine/lanes/operations.h"
+
+typedef struct {
+    const Step *step;
+    double *memory;
+    size_t start, rows;
+} Tile;
+
+/* An operand's current row. */
+typedef struct {
+    const double *row;
+    size_t stride;
+} Cursor;
+
+INLINE Cursor cursor_at(const Tile *tile, int which, bool is_data) {
+    const Operand *operand = &tile->step->operands[which];
+    size_t first = tile->start * operand->advances;
+    if (is_data)
+        return (Cursor){operand->data + first, operand->stride};
+    return (Cursor){tile->memory + (operand->row + first) * LANES, (size_t)operand->stride * LANES};
+}
+
+INLINE const double *next_row(Cursor *cursor) {
+    const double *row = cursor->row;
+    cursor->row += cursor->stride;
+    return row;
+}
+
+INLINE Vec *result_of(const Tile *tile) {
+    return (Vec *)(tile->memory + (tile->step->result.row + tile->start * tile->step->result.advances) * LANES);
+}
+
+INLINE void run_map(const Tile *tile, Code code, int count, unsigned data) {
+    Cursor a = cursor_at(tile, 0, data & 1), b = count > 1 ? cursor_at(tile, 1, data & 2) : a;
+    Cursor c = count > 2 ? cursor_at(tile, 2, data & 4) : a;
+    for (Vec *result = result_of(tile), *end = result + tile->rows * PARTS; result < end; result += PARTS)
+        operate_on_row(code, count, data, (double *)result, next_row(&a), next_row(&b), next_row(&c));
+}
+
+static void run_primitive(const Tile *tile) {
+    const Step *step = tile->step;
+    Cursor cursors[PRIMITIVE_ARITY_MAX + 1];
+    double x[PRIMITIVE_ARITY_MAX + 1], *result = (double *)result_of(tile);
+    for (int k = 0; k < (int)step->count; k++)
+        cursors[k] = step->operands[k].data ? cursor_at(tile, k, true) : cursor_at(tile, k, false);
+    for (size_t i = 0; i < tile->rows; i++) {
+        for (size_t lane = 0; lane < LANES; lane++) {
+            for (uint32_t k = 0; k < step->count; k++)
+                x[k] = cursors[k].row[i * cursors[k].stride + (step->operands[k].data ? 0 : lane)];
+            result[i * LANES + lane] = primitive_evaluate(step->primitive, (int)step->width, x);
+        }
+    }
+}
+
+INLINE void run_gather(const Tile *tile) {
+    const Vec *source = (const Vec *)cursor_at(tile, 0, false).row;
+    const uint32_t *index = tile->step->index + tile->start;
+    Vec *result = result_of(tile);
+    for (size_t i = 0, rows = tile->rows; i < rows; i++) {
+        const Vec *from = source + (size_t)index[i] * PARTS;
+        EACH_PART(p) result[i * PARTS + p] = from[p];
+    }
+}
+
+/* A gather or scatter whose index differs between lanes. A lane with a bad index is rejected by a check elsewhere. */
+static void run_traced_index(const Tile *tile, bool gathers) {
+    Cursor x = cursor_at(tile, 0, false), index = cursor_at(tile, 1, false);
+    double *result = (double *)result_of(tile);
+    for (size_t i = 0; i < tile->rows; i++) {
+        const double *positions = next_row(&index), *values = next_row(&x);
+        for (size_t lane = 0; lane < LANES; lane++) {
+            size_t row = positions[lane] > 0 ? (size_t)fmin(positions[lane], tile->step->width - 1) : 0;
+            if (gathers)
+                result[i * LANES + lane] = values[row * LANES + lane];
+            else
+                result[row * LANES + lane] += values[lane];
+        }
+    }
+}
+
+INLINE void run_scatter(const Tile *tile) {
+    Cursor x = cursor_at(tile, 0, false);
+    const uint32_t *index = tile->step->index + tile->start;
+    Vec *result = result_of(tile);
+    for (size_t i = 0, rows = tile->rows; i < rows; i++) {
+        const double *row = next_row(&x);
+        Vec *to = result + (size_t)index[i] * PARTS;
+        EACH_PART(p) to[p] += load(row, p, false);
+    }
+}
+
+INLINE void run_scatter_runs(const Tile *tile) {
+    Cursor x = cursor_at(tile, 0, false);
+    const uint32_t *index = tile->step->index + tile->start;
+    Vec *result = result_of(tile);
+    for (size_t i = 0, rows = tile->rows; i < rows;) {
+        Vec sum[PARTS] = {0};
+        size_t to = index[i];
+        for (; i < rows && index[i] == to; i++) {
+            const double *row = next_row(&x);
+            EACH_PART(p) sum[p] += load(row, p, false);
+        }
+        EACH_PART(p) result[to * PARTS + p] += sum[p];
+    }
+}
+
+INLINE void add_to_total(const Tile *tile, size_t part, Vec x) {
+    Vec *total = &result_of(tile)[part];
+    if (tile->start)
+        x += *total;
+    *total = x;
+}
+
+/* `code` is the map that adds one row to a partial sum; four partial sums take rows by turns. */
+INLINE void run_sum(const Tile *tile, Code code, unsigned data) {
+    enum { TURNS = 4 };
+    Cursor a = cursor_at(tile, 0, data & 1), b = code == CODE_ADD ? a : cursor_at(tile, 1, false);
+    Vec sums[TURNS][PARTS] = {0};
+    for (size_t i = 0, rows = tile->rows; i < rows;) {
+        UNROLLED for (int turn = 0; turn < TURNS && i < rows; turn++, i++) {
+            const double *x = next_row(&a), *y = next_row(&b);
+            EACH_PART(p) {
+                Vec sum = sums[turn][p];
+                sums[turn][p] = operate(code, load(x, p, data & 1), code == CODE_ADD ? sum : load(y, p, false), sum);
+            }
+        }
+    }
+    EACH_PART(p) add_to_total(tile, p, (sums[0][p] + sums[1][p]) + (sums[2][p] + sums[3][p]));
+}
+
+/* Multiplies the mantissas and adds the exponents. A tile's product stays below 2^TILE_MAX. */
+static void run_sum_log(const Tile *tile) {
+    Cursor x = cursor_at(tile, 0, false);
+    Vec product[PARTS];
+    Bits exponents[PARTS] = {0};
+    Mask usual[PARTS];
+    EACH_PART(p) {
+        product[p] = splat(1);
+        usual[p] = product[p] > 0;
+    }
+    for (size_t i = 0, rows = tile->rows; i < rows; i++) {
+        EACH_PART(p) {
+            Vec value = load(x.row + i * x.stride, p, false);
+            usual[p] &= is_positive_and_normal(value);
+            exponents[p] += (Bits)value >> 52;
+            product[p] *= (Vec)(((Bits)value & MANTISSA_BITS) | ONE_BITS);
+        }
+    }
+    for (size_t p = 0; p < PARTS; p++) {
+        Vec k = (Vec)(exponents[p] + (Bits)splat(ROUNDER)) - (ROUNDER + 1023 * (double)tile->rows);
+        Vec total = multiply_add(k, splat(M_LN2), log_of_usual(product[p])), one_by_one = {0};
+        for (size_t i = 0; !all(usual[p]) && i < tile->rows; i++)
+            one_by_one += vector_log(load(x.row + i * x.stride, p, false));
+        add_to_total(tile, p, choose(usual[p], total, one_by_one));
+    }
+}
+
+/* Keeps the product of the (1 + e), less one, so that a sum of tiny terms keeps its digits. */
+static void run_sum_softplus(const Tile *tile) {
+    Cursor a = cursor_at(tile, 0, false), b = cursor_at(tile, 1, false), e = cursor_at(tile, 2, false);
+    Vec peaks[PARTS] = {0}, excess[PARTS] = {0};
+    for (size_t i = 0, rows = tile->rows; i < rows; i++) {
+        const double *x = next_row(&a), *y = next_row(&b), *decay = next_row(&e);
+        EACH_PART(p) {
+            peaks[p] += larger(load(x, p, false), load(y, p, false));
+            excess[p] = multiply_add(excess[p], 1 + load(decay, p, false), load(decay, p, false));
+        }
+    }
+    for (size_t p = 0; p < PARTS; p++)
+        add_to_total(tile, p, peaks[p] + vector_log1p(excess[p]));
+}
+
+/* Rows, or columns, of a product that are kept in registers together. */
+enum { HELD = PARTS >= 4 ? 2 : 8 / PARTS };
+
+INLINE void multiply_rows(const double *matrix, size_t width, const Vec *vector, Vec *result, size_t count) {
+    Vec sums[HELD][PARTS] = {0};
+    for (size_t k = 0; k < width; k++) {
+        UNROLLED for (size_t i = 0; i < count; i++) {
+            EACH_PART(p) sums[i][p] = multiply_add(splat(matrix[i * width + k]), vector[k * PARTS + p], sums[i][p]);
+        }
+    }
+    UNROLLED for (size_t i = 0; i < count; i++) {
+        EACH_PART(p) result[i * PARTS + p] = sums[i][p];
+    }
+}
+
+static void run_matvec(const Tile *tile) {
+    size_t width = tile->step->width, rows = tile->rows, i = 0;
+    const double *matrix = tile->step->matrix + tile->start * width;
+    const Vec *vector = (const Vec *)cursor_at(tile, 0, false).row;
+    Vec *result = result_of(tile);
+    for (; i + HELD <= rows; i += HELD)
+        multiply_rows(matrix + i * width, width, vector, result + i * PARTS, HELD);
+    for (; i < rows; i++)
+        multiply_rows(matrix + i * width, width, vector, result + i * PARTS, 1);
+}
+
+INLINE void multiply_columns(const Tile *tile, size_t first, size_t count) {
+    size_t width = tile->step->width;
+    const double *matrix = tile->step->matrix + tile->start * width + first;
+    Cursor x = cursor_at(tile, 0, false);
+    Vec sums[HELD][PARTS] = {0}, *result = result_of(tile) + first * PARTS;
+    for (size_t i = 0, rows = tile->rows; i < rows; i++, matrix += width) {
+        const double *row = next_row(&x);
+        UNROLLED for (size_t k = 0; k < count; k++) {
+            EACH_PART(p) sums[k][p] = multiply_add(splat(matrix[k]), load(row, p, false), sums[k][p]);
+        }
+    }
+    UNROLLED for (size_t k = 0; k < count; k++) {
+        EACH_PART(p) result[k * PARTS + p] += sums[k][p];
+    }
+}
+
+static void run_vecmat(const Tile *tile) {
+    size_t width = tile->step->width, k = 0;
+    for (; k + HELD <= width; k += HELD)
+        multiply_columns(tile, k, HELD);
+    UNROLLED for (size_t left = 1; left < HELD; left++) {
+        if (width - k == left)
+            multiply_columns(tile, k, left);
+    }
+}
+
+INLINE void run_step(const Tile *tile) {
+    switch (tile->step->code) {
+#define X(name, count)                                                                                                 \
+    case CODE_##name: run_map(tile, CODE_##name, count, 0); break;
+        MAP_OPS(X)
+#undef X
+#define X(name, count, data)                                                                                           \
+    case CODE_##name##_DATA##data: run_map(tile, CODE_##name, count, data); break;
+        DATA_MAP_OPS(X)
+#undef X
+    case CODE_PRIMITIVE: run_primitive(tile); break;
+    case CODE_GATHER: run_gather(tile); break;
+    case CODE_GATHER_TRACED: run_traced_index(tile, true); break;
+    case CODE_MATVEC: run_matvec(tile); break;
+    case CODE_SUM: run_sum(tile, CODE_ADD, 0); break;
+    case CODE_DOT: run_sum(tile, CODE_FMA, 0); break;
+    case CODE_DOT_DATA1: run_sum(tile, CODE_FMA, 1); break;
+    case CODE_DOTZ: run_sum(tile, CODE_FMAZ, 0); break;
+    case CODE_DOTZ_DATA1: run_sum(tile, CODE_FMAZ, 1); break;
+    case CODE_SUM_LOG: run_sum_log(tile); break;
+    case CODE_SUM_SOFTPLUS: run_sum_softplus(tile); break;
+    case CODE_VECMAT: run_vecmat(tile); break;
+    case CODE_SCATTER: run_scatter(tile); break;
+    case CODE_SCATTER_RUNS: run_scatter_runs(tile); break;
+    case CODE_SCATTER_TRACED: run_traced_index(tile, false); break;
+    default: __builtin_unreachable();
+    }
+}
+
+void BUILD_NAME(run_kernel)(const Kernel *kernel, double *memory) {
+    for (size_t start = 0; start < kernel->rows; start += kernel->tile) {
+        size_t rows = kernel->rows - start < kernel->tile ? kernel->rows - start : kernel->tile;
+        for (const Step *step = kernel->steps, *end = step + kernel->step_count; step < end; step++)
+            run_step(&(Tile){step, memory, start, rows});
+    }
+}

@@ -1,0 +1,86 @@
+/* A thread's memory for a plan, and the choice among the builds of lanes/. */
+#include "engine/plan.h"
+
+typedef void Run(const Machine *machine);
+Run run_tape_baseline_4, run_tape_baseline_8;
+#ifdef __x86_64__
+Run run_tape_avx2_4, run_tape_avx2_8, run_tape_avx512_8;
+#endif
+
+/* By instruction set, for 4 lanes and for 8. Four lanes fill an AVX2 register, so AVX-512 has no build for them. */
+static const struct {
+    const char *name;
+    Run *run[2];
+} BUILDS[] = {
+    {"baseline", {run_tape_baseline_4, run_tape_baseline_8}},
+#ifdef __x86_64__
+    {"avx2", {run_tape_avx2_4, run_tape_avx2_8}},
+    {"avx512", {run_tape_avx2_4, run_tape_avx512_8}},
+#endif
+};
+
+InstructionSet instruction_set_best(void) {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") ? INSTRUCTIONS_AVX512
+                                                                                       : INSTRUCTIONS_AVX2;
+#endif
+    return INSTRUCTIONS_BASELINE;
+}
+
+bool instruction_set_find(const char *name, InstructionSet *found, Error *error) {
+    InstructionSet best = instruction_set_best();
+    for (*found = best; name && strcmp(name, BUILDS[*found].name) != 0; --*found) {
+        if (*found > INSTRUCTIONS_BASELINE)
+            continue;
+        error_set(error, "error: this processor has no instruction set called %s; it has baseline", name);
+        for (InstructionSet set = INSTRUCTIONS_AVX2; set <= best; set++)
+            error_append(error, ", %s", BUILDS[set].name);
+        return false;
+    }
+    return true;
+}
+
+Machine *machine_create(Arena *arena, const Plan *plan, int lanes, InstructionSet instructions) {
+    size_t width = (size_t)lanes;
+    Machine *machine = ARENA_NEW(arena, Machine, 1);
+    *machine = (Machine){.plan = plan, .lanes = lanes, .run = BUILDS[instructions].run[lanes == 8]};
+    machine->memory = arena_lines(arena, plan->rows * width, sizeof(double));
+    for (size_t i = 0; i < plan->constants.count; i++) {
+        const Stretch *constant = &plan->constants.items[i];
+        for (size_t k = 0; k < constant->rows * width; k++)
+            machine->memory[constant->row * width + k] = constant_at(constant->value, k / width);
+    }
+    machine->blocks = arena_zeros(arena, plan->blocks.count, sizeof *machine->blocks);
+    for (size_t i = 0; i < plan->blocks.count; i++) {
+        const BlockCall *call = &plan->blocks.items[i];
+        machine->blocks[i].operands = ARENA_NEW(arena, const double *, call->count);
+        for (uint32_t k = 0; k < call->count; k++)
+            machine->blocks[i].operands[k] = machine->memory + call->operand_rows[k] * width;
+        if (call->block->prepare)
+            machine->blocks[i].workspace = call->block->prepare(call->block, lanes, arena);
+    }
+    return machine;
+}
+
+void machine_release(Machine *machine) {
+    for (size_t i = 0; machine && i < machine->plan->blocks.count; i++)
+        if (machine->plan->blocks.items[i].block->release)
+            machine->plan->blocks.items[i].block->release(machine->blocks[i].workspace);
+}
+
+void machine_set_input(Machine *machine, int which, const double *rows) {
+    if ((size_t)which >= machine->plan->inputs.count || !machine->plan->inputs.items[which].rows)
+        return;
+    const Stretch *input = &machine->plan->inputs.items[which];
+    size_t width = (size_t)machine->lanes;
+    memcpy(machine->memory + input->row * width, rows, input->rows * width * sizeof *rows);
+}
+
+void machine_run(Machine *machine) {
+    machine->run(machine);
+}
+
+const double *machine_output(const Machine *machine, size_t which) {
+    return machine->memory + machine->plan->output_rows[which] * (size_t)machine->lanes;
+}

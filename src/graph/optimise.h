@@ -1,0 +1,19 @@
+/* Passes that make a traced graph cheap to run. They keep its values, up to rounding. */
+#pragma once
+
+#include "graph/graph.h"
+
+/* All of the passes below, in order. With `for_density`, divisions may become multiplications. */
+void graph_optimise(Graph *graph, Real *roots, size_t count, bool for_density);
+
+/* Turns long chains of scalar additions into sums over columns, which frees their terms to be rolled. */
+void graph_flatten_sums(Graph *graph, Real *roots, size_t count);
+/* Turns scalar subgraphs of equal shape, as a loop leaves them, into operations on columns. */
+void graph_roll(Graph *graph, Real *roots, size_t count);
+/* Algebra: takes out of a sum what is the same for every row, cancels log against exp, and so on. */
+void graph_simplify(Graph *graph, Real *roots, size_t count, bool for_density);
+
+/* x less the finite number that is added into it, which goes to *constant. */
+Real graph_split_constant(Graph *graph, Real x, double *constant);
+/* How many rows of these conditions fail. Conditions that hold by the ranges of their operands cost nothing. */
+Real graph_count_failures(Graph *graph, const Real *conditions, size_t count);

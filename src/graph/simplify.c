@@ -1,0 +1,155 @@
+/* Algebra that may change rounding. */
+#include <math.h>
+
+#include "graph/optimise.h"
+#include "graph/walk.h"
+
+/* Shared subexpressions could make the splitting of one sum take exponential time. */
+enum { SPLITS_MAX = 64 };
+
+typedef struct {
+    bool for_density;
+    const Walk *walk;
+} Options;
+
+static const Real ONE = {.number = 1};
+
+static Real split_sum(Graph *graph, Real weights, Real x, int *splits);
+
+static bool all_positive(Real x) {
+    for (size_t i = 0; real_is_constant(x) && i < real_rows(x); i++)
+        if (!(constant_at(x, i) > 0 && constant_at(x, i) < INFINITY))
+            return false;
+    return real_is_constant(x);
+}
+
+static bool all_finite(Real x) {
+    for (size_t i = 0; i < real_rows(x); i++)
+        if (!isfinite(constant_at(x, i)))
+            return false;
+    return true;
+}
+
+static Real weighted(Graph *graph, Real weights, Real x) {
+    return graph_binary(graph, OP_MULTIPLY_OR_ZERO, weights, x);
+}
+
+static Real split_pack(Graph *graph, Real weights, const Node *pack) {
+    const uint32_t *starts = pack->payload;
+    Real total = real_number(0);
+    for (uint32_t i = 0; i < pack->count; i++) {
+        int splits = SPLITS_MAX;
+        Real part = graph_slice(graph, weights, starts[i], real_rows(pack->operands[i]));
+        total = graph_add(graph, total, split_sum(graph, part, pack->operands[i], &splits));
+    }
+    return total;
+}
+
+/* The sum of weights * x, for constant weights with the rows of the sum; a weight of 0 leaves its row out. */
+static Real split_sum(Graph *graph, Real weights, Real x, int *splits) {
+    if (real_as(x, OP_FILL))
+        x = real_node(x)->operands[0];
+    if (real_rows(x) == 1)
+        return weighted(graph, graph_sum(graph, weights), x);
+    if (real_as(weights, OP_FILL) && !real_is(real_node(weights)->operands[0], 1))
+        return weighted(graph, real_node(weights)->operands[0],
+                        split_sum(graph, graph_fill(graph, ONE, real_rows(x)), x, splits));
+    const Node *node = real_node(x);
+    const Real *y = node->operands;
+    const Node *inner = node->count ? real_as(y[0], OP_MULTIPLY) : NULL;
+    switch (--*splits > 0 ? node->op : OP_DATA) {
+    case OP_ADD:
+    case OP_SUBTRACT: {
+        Real first = split_sum(graph, weights, y[0], splits);
+        return graph_binary(graph, node->op, first, split_sum(graph, weights, y[1], splits));
+    }
+    case OP_NEGATE: return graph_unary(graph, OP_NEGATE, split_sum(graph, weights, y[0], splits));
+    case OP_MULTIPLY:
+    case OP_MULTIPLY_OR_ZERO:
+        if (real_rows(y[0]) == 1)
+            return graph_binary(graph, node->op, y[0], split_sum(graph, weights, y[1], splits));
+        if (real_is_constant(y[0]) && all_finite(y[0]))
+            return split_sum(graph, graph_multiply(graph, weights, y[0]), y[1], splits);
+        break;
+    case OP_SQUARE:
+        if (inner && real_rows(inner->operands[0]) == 1)
+            return graph_multiply(graph, graph_unary(graph, OP_SQUARE, inner->operands[0]),
+                                  split_sum(graph, weights, graph_unary(graph, OP_SQUARE, inner->operands[1]), splits));
+        break;
+    case OP_GATHER:
+        /* A small part of a large source is better summed where it is. */
+        if (real_is_constant(y[1]) &&
+            (real_rows(y[0]) <= node->rows || (real_as(y[0], OP_PACK) && real_rows(y[0]) <= 4 * (size_t)node->rows)))
+            return split_sum(graph, graph_scatter(graph, real_rows(y[0]), (Real[]){weights, y[1]}, 1), y[0], splits);
+        break;
+    case OP_MATVEC: return split_sum(graph, graph_vecmat(graph, y[0], weights), y[1], splits);
+    case OP_PACK: return split_pack(graph, weights, node);
+    default: break;
+    }
+    return graph_sum(graph, weighted(graph, weights, x));
+}
+
+/* log(p) or log(1 - p) of a logistic p, from its logit. */
+static Real log_logistic(Graph *graph, const Node *p, bool complement) {
+    Real x = complement ? p->operands[0] : graph_unary(graph, OP_NEGATE, p->operands[0]);
+    return graph_unary(graph, OP_NEGATE, graph_unary(graph, OP_LOG1P_EXP, x));
+}
+
+static Real simplify_log(Graph *graph, Real x) {
+    const Node *node = real_is_number(x) ? NULL : real_node(x);
+    switch (node ? node->op : OP_DATA) {
+    case OP_EXP: return node->operands[0];
+    case OP_SQRT: return graph_multiply(graph, real_number(0.5), simplify_log(graph, node->operands[0]));
+    case OP_INV_LOGIT: return log_logistic(graph, node, false);
+    case OP_SUBTRACT:
+        if (real_is(node->operands[0], 1) && real_as(node->operands[1], OP_INV_LOGIT))
+            return log_logistic(graph, real_node(node->operands[1]), true);
+        break;
+    case OP_GATHER:
+        if (real_as(node->operands[0], OP_EXP))
+            return graph_gather(graph, real_node(node->operands[0])->operands[0], node->operands[1]);
+        break;
+    default: break;
+    }
+    return graph_unary(graph, OP_LOG, x);
+}
+
+/* A division costs several multiplications, so a divisor that serves many is inverted once. */
+static bool is_common_divisor(const Options *options, const Node *node, Real divisor) {
+    if (real_is_constant(divisor))
+        return all_finite(divisor);
+    return real_rows(node->operands[1]) == 1 &&
+           (node->rows > 1 || options->walk->uses[walk_place(options->walk, node->operands[1])] > 3);
+}
+
+static Real simplify_node(Graph *graph, void *closure, const Node *node, const Real *x) {
+    const Options *options = closure;
+    int splits = SPLITS_MAX;
+    const Node *negated;
+    switch (node->op) {
+    case OP_SUM: return split_sum(graph, graph_fill(graph, ONE, real_rows(x[0])), x[0], &splits);
+    case OP_LOG: return simplify_log(graph, x[0]);
+    case OP_LOG1P:
+        negated = real_as(x[0], OP_NEGATE);
+        if (negated && real_as(negated->operands[0], OP_INV_LOGIT))
+            return log_logistic(graph, real_node(negated->operands[0]), true);
+        break;
+    case OP_DIVIDE:
+        if (options->for_density && is_common_divisor(options, node, x[1]))
+            return graph_multiply(graph, x[0], graph_divide(graph, ONE, x[1]));
+        break;
+    case OP_POWER:
+        if (options->for_density && all_positive(x[0]))
+            return graph_unary(graph, OP_EXP, graph_multiply(graph, x[1], graph_unary(graph, OP_LOG, x[0])));
+        break;
+    default: break;
+    }
+    return graph_rebuild(graph, node, x);
+}
+
+void graph_simplify(Graph *graph, Real *roots, size_t count, bool for_density) {
+    ArenaMark mark = arena_mark(graph->work);
+    Walk walk = graph_walk(graph, roots, count);
+    graph_rewrite(graph, roots, count, simplify_node, &(Options){for_density, &walk});
+    arena_release(graph->work, mark);
+}

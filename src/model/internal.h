@@ -1,0 +1,103 @@
+/* What the files of this folder share. */
+#pragma once
+
+#include <pthread.h>
+
+#include "engine/engine.h"
+#include "model/model.h"
+#include "trace/trace.h"
+
+enum { INPUT_POINT, INPUT_KEY };
+
+/* A graph with its memory, and the trap that all of it raises. It must not move once started. */
+typedef struct {
+    Trap trap;
+    Error error;
+    Arena nodes, work, values;
+    Graph graph;
+} Workshop;
+
+void workshop_start(Workshop *workshop);
+void workshop_free(Workshop *workshop);
+
+/* A plan, made when first asked for. */
+typedef enum {
+    PLAN_PARAMETERS, /* outputs: the values */
+    PLAN_GENERATED,  /* the values, the count of failed checks */
+    PLAN_DENSITY,    /* the log density, the count of failed checks, and for odd ones the gradient; two per target */
+} PlanKind;
+
+enum { PLAN_KINDS = PLAN_DENSITY + 2 * TARGET_KINDS };
+
+static inline int density_plan(TargetKind target, bool with_gradient) {
+    return PLAN_DENSITY + 2 * (int)target + with_gradient;
+}
+
+typedef struct {
+    bool ready;
+    Real value, failures;
+    double constant;
+} Target;
+
+/* The variables of a draw, end to end as the evaluator stores them, are its values. */
+typedef struct {
+    LIST(ModelColumn) columns;
+    LIST(uint32_t) rows;      /* for each column, its place among the values */
+    size_t ends[BLOCK_COUNT]; /* how many columns there are up to the end of each block */
+} Layout;
+
+struct Model {
+    const Program *program;
+    ModelOptions options;
+    InstructionSet instructions;
+    Workshop workshop;
+    Library library;
+    const Tracer *data;
+    const size_t *parameter_starts;
+    size_t dimension;
+    Layout layout;
+
+    /* What could not be traced runs a point at a time. */
+    bool parameters_traced, transformed_traced, density_traced, generated_traced;
+    Effects before_model_block, density, generated; /* the last two each go on from the first */
+    Real parameter_values, all_values;
+
+    pthread_mutex_t lock; /* over the workshop and what follows, once the model is made */
+    Target targets[TARGET_KINDS];
+    const Plan *plans[PLAN_KINDS];
+};
+
+/* layout.c */
+void layout_build(Layout *layout, Tracer *tracer, const Program *program, Arena *arena);
+/* The values of the blocks up to `last`, as a vector. */
+Value layout_values(Tracer *tracer, const Program *program, BlockKind last);
+
+/* plans.c: these take the lock, and give NULL or false on failure. */
+const Plan *model_plan(const Model *model, int kind, Error *error);
+bool model_constant(const Model *model, TargetKind target, double *constant, Error *error);
+Real target_of(Graph *graph, const Effects *effects, TargetKind target);
+
+/* pointwise.c: running the program for one point. A run that stops leaves its message in workshop.error. */
+typedef struct {
+    const Model *model;
+    Workshop workshop;
+    Arena lasting;
+    Library library;
+    Tracer *tracer;
+    bool demands_finite; /* see TraceSetup */
+    Stop stop;
+    double apart;
+} Pointwise;
+
+void pointwise_start(Pointwise *run, const Model *model);
+void pointwise_free(Pointwise *run);
+/* The log density less `apart`, and the gradient unless that is NULL. */
+bool pointwise_density(Pointwise *run, const double *point, TargetKind target, bool prints, double *log_density,
+                       double *gradient);
+/* Writes the values up to the block `last`. On failure, those of the blocks that were not finished are NaN. */
+bool pointwise_values(Pointwise *run, const double *point, BlockKind last, double key, double *values);
+
+/* Keys of random draws are whole numbers that a double holds. */
+static inline double key_number(uint64_t key) {
+    return (double)((key ^ key >> 53) & ((UINT64_C(1) << 53) - 1));
+}

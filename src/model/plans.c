@@ -1,0 +1,81 @@
+/* From the traced graph to the engine's plans, each made when a runner first needs it. */
+#include "graph/derivative.h"
+#include "graph/optimise.h"
+#include "model/internal.h"
+
+Real target_of(Graph *graph, const Effects *effects, TargetKind target) {
+    return target == TARGET_NO_JACOBIAN ? effects->target : graph_add(graph, effects->target, effects->jacobian);
+}
+
+static Real failures_of(Graph *graph, const Effects *effects) {
+    return graph_count_failures(graph, effects->checks.items, effects->checks.count);
+}
+
+static const Target *prepared_target(Model *model, TargetKind kind) {
+    Target *target = &model->targets[kind];
+    if (target->ready)
+        return target;
+    Graph *graph = &model->workshop.graph;
+    Real roots[] = {target_of(graph, &model->density, kind), failures_of(graph, &model->density)};
+    graph_optimise(graph, roots, 2, true);
+    target->value = graph_split_constant(graph, roots[0], &target->constant);
+    target->constant += model->density.apart;
+    target->failures = roots[1];
+    target->ready = true;
+    return target;
+}
+
+static const Plan *make_plan(Model *model, int kind) {
+    Graph *graph = &model->workshop.graph;
+    if (kind < PLAN_DENSITY) {
+        Real roots[] = {model->parameter_values, real_number(0)};
+        if (kind == PLAN_GENERATED) {
+            roots[0] = model->all_values;
+            roots[1] = failures_of(graph, &model->generated);
+        }
+        graph_optimise(graph, roots, 2, false);
+        return plan_create(graph, roots, 2);
+    }
+    const Target *target = prepared_target(model, (TargetKind)((kind - PLAN_DENSITY) / 2));
+    Real outputs[] = {target->value, target->failures, real_number(0)};
+    if ((kind - PLAN_DENSITY) % 2 && model->dimension) {
+        Real point = graph_input(graph, INPUT_POINT, model->dimension);
+        graph_gradient(graph, target->value, &point, &outputs[2], 1);
+    }
+    return plan_create(graph, outputs, 3);
+}
+
+/* Plans are a cache, so making one does not count as changing the model. */
+static bool under_lock(const Model *shared, void (*work)(Model *, int), int which, Error *error) {
+    Model *model = (Model *)shared;
+    pthread_mutex_lock(&model->lock);
+    bool ok = true;
+    if (setjmp(model->workshop.trap.jump)) {
+        *error = model->workshop.error;
+        ok = false;
+    } else {
+        work(model, which);
+    }
+    pthread_mutex_unlock(&model->lock);
+    return ok;
+}
+
+static void ensure_plan(Model *model, int kind) {
+    if (!model->plans[kind])
+        model->plans[kind] = make_plan(model, kind);
+}
+
+static void ensure_target(Model *model, int target) {
+    prepared_target(model, (TargetKind)target);
+}
+
+const Plan *model_plan(const Model *model, int kind, Error *error) {
+    return under_lock(model, ensure_plan, kind, error) ? model->plans[kind] : NULL;
+}
+
+bool model_constant(const Model *model, TargetKind target, double *constant, Error *error) {
+    if (!under_lock(model, ensure_target, (int)target, error))
+        return false;
+    *constant = model->targets[target].constant;
+    return true;
+}

@@ -1,0 +1,258 @@
+/* One thread's way into a model: through the engine where the program was traced, otherwise a point at a time. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "model/internal.h"
+
+struct ModelRunner {
+    const Model *model;
+    TargetKind target;
+    size_t lanes;
+    double constant;
+    Pointwise pointwise; /* its lasting arena holds all of the runner's memory */
+    Machine *machines[PLAN_KINDS];
+    double *point, *results; /* of one lane */
+    size_t rejections;
+    Error first_rejection;
+};
+
+static bool make_machine(ModelRunner *runner, int kind, Error *error) {
+    const Plan *plan = model_plan(runner->model, kind, error);
+    if (!plan)
+        return false;
+    if (setjmp(runner->pointwise.workshop.trap.jump)) {
+        *error = runner->pointwise.workshop.error;
+        return false;
+    }
+    runner->machines[kind] =
+        machine_create(&runner->pointwise.lasting, plan, (int)runner->lanes, runner->model->instructions);
+    return true;
+}
+
+static Machine *loaded_machine(ModelRunner *runner, int kind, const double *points, Error *error) {
+    if (!runner->machines[kind] && !make_machine(runner, kind, error))
+        return NULL;
+    machine_set_input(runner->machines[kind], INPUT_POINT, points);
+    return runner->machines[kind];
+}
+
+static bool make_buffers(ModelRunner *runner, Error *error) {
+    const Model *model = runner->model;
+    if (setjmp(runner->pointwise.workshop.trap.jump)) {
+        *error = runner->pointwise.workshop.error;
+        return false;
+    }
+    runner->point = ARENA_NEW(&runner->pointwise.lasting, double, model->dimension);
+    runner->results = ARENA_NEW(&runner->pointwise.lasting, double, model->dimension + model->layout.columns.count);
+    return true;
+}
+
+ModelRunner *runner_create(const Model *model, TargetKind target, int lanes, Error *error) {
+    ModelRunner *runner = calloc(1, sizeof *runner);
+    if (!runner) {
+        error_set(error, "error: out of memory");
+        return NULL;
+    }
+    runner->model = model;
+    runner->target = target;
+    runner->lanes = (size_t)lanes;
+    pointwise_start(&runner->pointwise, model);
+    if (make_buffers(runner, error) &&
+        (!model->density_traced || model_constant(model, target, &runner->constant, error)))
+        return runner;
+    runner_free(runner);
+    return NULL;
+}
+
+void runner_free(ModelRunner *runner) {
+    if (!runner)
+        return;
+    for (int kind = 0; kind < PLAN_KINDS; kind++)
+        machine_release(runner->machines[kind]);
+    pointwise_free(&runner->pointwise);
+    free(runner);
+}
+
+static const double *lane_point(ModelRunner *runner, const double *points, size_t lane) {
+    for (size_t i = 0; i < runner->model->dimension; i++)
+        runner->point[i] = points[i * runner->lanes + lane];
+    return runner->point;
+}
+
+/* Idle lanes hold copies of busy ones, which need not be worked out, or printed, again. */
+static size_t first_equal_lane(const ModelRunner *runner, const double *points, const uint64_t *keys, size_t lane) {
+    for (size_t other = 0; other < lane; other++) {
+        size_t i = 0, dimension = runner->model->dimension;
+        while (i < dimension && points[i * runner->lanes + other] == points[i * runner->lanes + lane])
+            i++;
+        if (i == dimension && (!keys || keys[other] == keys[lane]))
+            return other;
+    }
+    return lane;
+}
+
+static void copy_lane(const ModelRunner *runner, double *rows, size_t count, size_t from, size_t to) {
+    for (size_t i = 0; rows && i < count; i++)
+        rows[i * runner->lanes + to] = rows[i * runner->lanes + from];
+}
+
+/* After a pointwise run has stopped: false unless it was a mere rejection. */
+static bool is_survivable(const ModelRunner *runner, Error *error) {
+    if (runner->pointwise.stop == STOP_REJECTED)
+        return true;
+    *error = runner->pointwise.workshop.error;
+    return false;
+}
+
+static bool evaluate_pointwise(void *context, const double *points, double *log_densities, double *gradients,
+                               Error *error) {
+    ModelRunner *runner = context;
+    size_t dimension = runner->model->dimension;
+    for (size_t lane = 0; lane < runner->lanes; lane++) {
+        size_t twin = first_equal_lane(runner, points, NULL, lane);
+        if (twin < lane) {
+            log_densities[lane] = log_densities[twin];
+            copy_lane(runner, gradients, dimension, twin, lane);
+            continue;
+        }
+        double value = NAN;
+        if (!pointwise_density(&runner->pointwise, lane_point(runner, points, lane), runner->target, true, &value,
+                               gradients ? runner->results : NULL) &&
+            !is_survivable(runner, error))
+            return false;
+        if (isfinite(value) && isfinite(runner->pointwise.apart))
+            value += runner->pointwise.apart;
+        log_densities[lane] = isfinite(value) ? value : -INFINITY;
+        for (size_t i = 0; gradients && i < dimension; i++)
+            gradients[i * runner->lanes + lane] = runner->results[i];
+    }
+    return true;
+}
+
+/* The engine neither prints nor tells a fatal error from a rejection, so such lanes run again on plain numbers. */
+static bool replay(ModelRunner *runner, const double *points, const double *failures, Error *error) {
+    for (size_t lane = 0; lane < runner->lanes; lane++) {
+        double unused;
+        if ((runner->model->density.prints || failures[lane] != 0) &&
+            first_equal_lane(runner, points, NULL, lane) == lane &&
+            !pointwise_density(&runner->pointwise, lane_point(runner, points, lane), runner->target, true, &unused,
+                               NULL) &&
+            !is_survivable(runner, error))
+            return false;
+    }
+    return true;
+}
+
+static bool evaluate_in_lanes(void *context, const double *points, double *log_densities, double *gradients,
+                              Error *error) {
+    ModelRunner *runner = context;
+    const Model *model = runner->model;
+    Machine *machine = loaded_machine(runner, density_plan(runner->target, gradients), points, error);
+    if (!machine)
+        return false;
+    machine_run(machine);
+    const double *values = machine_output(machine, 0), *failures = machine_output(machine, 1);
+    for (size_t lane = 0; lane < runner->lanes; lane++)
+        log_densities[lane] = failures[lane] == 0 && isfinite(values[lane]) ? values[lane] : -INFINITY;
+    if (gradients && model->dimension)
+        memcpy(gradients, machine_output(machine, 2), model->dimension * runner->lanes * sizeof *gradients);
+    return !(model->density.prints || model->density.may_be_fatal) || replay(runner, points, failures, error);
+}
+
+Density runner_density(ModelRunner *runner) {
+    const Model *model = runner->model;
+    return (Density){model->dimension, (int)runner->lanes, runner,
+                     model->density_traced ? evaluate_in_lanes : evaluate_pointwise};
+}
+
+double runner_constant(const ModelRunner *runner) {
+    return runner->constant;
+}
+
+static void count_rejection(ModelRunner *runner, bool has_message) {
+    if (runner->rejections++)
+        return;
+    if (has_message)
+        runner->first_rejection = runner->pointwise.workshop.error;
+    else
+        error_set(&runner->first_rejection, "%s: error: a check in generated quantities failed",
+                  runner->model->program->source->name);
+}
+
+static bool write_pointwise(ModelRunner *runner, BlockKind last, const double *points, const uint64_t *keys,
+                            double *columns, Error *error) {
+    const Layout *layout = &runner->model->layout;
+    for (size_t lane = 0; lane < runner->lanes; lane++) {
+        size_t twin = first_equal_lane(runner, points, keys, lane);
+        if (twin < lane) {
+            copy_lane(runner, columns, layout->ends[last], twin, lane);
+            continue;
+        }
+        if (!pointwise_values(&runner->pointwise, lane_point(runner, points, lane), last,
+                              keys ? key_number(keys[lane]) : 0, runner->results)) {
+            if (!is_survivable(runner, error))
+                return false;
+            if (keys)
+                count_rejection(runner, true);
+        }
+        for (size_t i = 0; i < layout->ends[last]; i++)
+            columns[i * runner->lanes + lane] = runner->results[layout->rows.items[i]];
+    }
+    return true;
+}
+
+static void write_columns(const ModelRunner *runner, const Machine *machine, BlockKind last, double *columns) {
+    const Layout *layout = &runner->model->layout;
+    const double *values = machine_output(machine, 0);
+    for (size_t i = 0; i < layout->ends[last]; i++)
+        memcpy(columns + i * runner->lanes, values + layout->rows.items[i] * runner->lanes,
+               runner->lanes * sizeof *columns);
+}
+
+bool runner_constrain(ModelRunner *runner, const double *points, double *columns, Error *error) {
+    if (!runner->model->parameters_traced)
+        return write_pointwise(runner, BLOCK_PARAMETERS, points, NULL, columns, error);
+    Machine *machine = loaded_machine(runner, PLAN_PARAMETERS, points, error);
+    if (!machine)
+        return false;
+    machine_run(machine);
+    write_columns(runner, machine, BLOCK_PARAMETERS, columns);
+    return true;
+}
+
+static bool reject_lane(ModelRunner *runner, const double *points, double key, size_t lane, double *columns,
+                        Error *error) {
+    const Model *model = runner->model;
+    bool has_message = (!runner->rejections || model->generated.may_be_fatal) &&
+                       !pointwise_values(&runner->pointwise, lane_point(runner, points, lane),
+                                         BLOCK_GENERATED_QUANTITIES, key, runner->results);
+    if (has_message && !is_survivable(runner, error))
+        return false;
+    count_rejection(runner, has_message);
+    for (size_t i = model->layout.ends[BLOCK_TRANSFORMED_PARAMETERS]; i < model->layout.columns.count; i++)
+        columns[i * runner->lanes + lane] = NAN;
+    return true;
+}
+
+bool runner_generate(ModelRunner *runner, const double *points, const uint64_t *keys, double *columns, Error *error) {
+    if (!runner->model->generated_traced)
+        return write_pointwise(runner, BLOCK_GENERATED_QUANTITIES, points, keys, columns, error);
+    Machine *machine = loaded_machine(runner, PLAN_GENERATED, points, error);
+    if (!machine)
+        return false;
+    double numbers[LANES_MAX];
+    for (size_t lane = 0; lane < runner->lanes; lane++)
+        numbers[lane] = key_number(keys[lane]);
+    machine_set_input(machine, INPUT_KEY, numbers);
+    machine_run(machine);
+    write_columns(runner, machine, BLOCK_GENERATED_QUANTITIES, columns);
+    for (size_t lane = 0; lane < runner->lanes; lane++)
+        if (machine_output(machine, 1)[lane] != 0 && !reject_lane(runner, points, numbers[lane], lane, columns, error))
+            return false;
+    return true;
+}
+
+size_t runner_rejection(const ModelRunner *runner, const char **first) {
+    *first = runner->first_rejection.message;
+    return runner->rejections;
+}
