@@ -1,0 +1,1 @@
+"""Races Posterity against other engines. `make bench` runs bench.race."""
