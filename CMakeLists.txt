@@ -81,10 +81,10 @@ add_custom_command(
   COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=posterity_* posterity.o
   DEPENDS posterity_core
   VERBATIM)
-add_library(posterity_static STATIC EXCLUDE_FROM_ALL posterity.o)
+add_library(posterity_static STATIC posterity.o)
 target_include_directories(posterity_static INTERFACE include)
 target_link_libraries(posterity_static INTERFACE $<TARGET_PROPERTY:posterity_core,INTERFACE_LINK_LIBRARIES>)
-add_library(posterity_shared SHARED EXCLUDE_FROM_ALL posterity.o)
+add_library(posterity_shared SHARED posterity.o)
 target_link_libraries(posterity_shared PRIVATE posterity_static)
 target_link_options(posterity_shared PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 set_target_properties(posterity_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
@@ -92,7 +92,7 @@ set_target_properties(posterity_static posterity_shared PROPERTIES OUTPUT_NAME p
 
 find_library(POPT NAMES libpopt.a popt REQUIRED)
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
-add_executable(posterity EXCLUDE_FROM_ALL ${command_sources})
+add_executable(posterity ${command_sources})
 target_link_libraries(posterity PRIVATE posterity_static ${POPT})
 set_target_properties(posterity PROPERTIES LINKER_LANGUAGE CXX)
 if(NOT POSTERITY_SANITIZE)
