@@ -1,4 +1,5 @@
 /* Builders of the nodes that make columns, and that move values between columns. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/hash.h"
@@ -56,6 +57,13 @@ Real graph_range(Graph *graph, size_t first, size_t rows) {
     for (size_t i = 0; i < rows; i++)
         draft.values[i] = (double)(first + i);
     return finish_data(graph, draft);
+}
+
+bool constant_is_finite(Real x) {
+    for (size_t i = 0; real_is_constant(x) && i < real_rows(x); i++)
+        if (!isfinite(constant_at(x, i)))
+            return false;
+    return real_is_constant(x);
 }
 
 bool index_is_range(Real index) {

@@ -76,6 +76,7 @@ Real graph_or(Graph *graph, Real a, Real b);
 
 /* An index may be any Real. A constant one must be in range; any other is clamped as it runs. */
 Real graph_gather(Graph *graph, Real source, Real index);
+bool constant_is_finite(Real x); /* false for anything but a constant */
 bool index_is_range(Real index); /* a number, or data that counts up by 1 */
 Real graph_element(Graph *graph, Real source, size_t row);
 Real graph_slice(Graph *graph, Real source, size_t first, size_t rows);

@@ -108,6 +108,11 @@ static inline bool op_is_elementwise(Op op) {
     return op <= OP_PRIMITIVE;
 }
 
+/* Several times the cost of an addition. */
+static inline bool op_is_costly(Op op) {
+    return op == OP_DIVIDE || (op >= OP_SQRT && op <= OP_DIGAMMA) || (op >= OP_DECAY && op != OP_GAP);
+}
+
 /* A number, data, or a number repeated. */
 static inline bool real_is_constant(Real x) {
     return real_is_number(x) || real_as(x, OP_DATA) ||

@@ -13,6 +13,13 @@ void graph_roll(Graph *graph, Real *roots, size_t count);
 /* Algebra: takes out of a sum what is the same for every row, cancels log against exp, and so on. */
 void graph_simplify(Graph *graph, Real *roots, size_t count, bool for_density);
 
+/* Replaces the rows of a sum of squared affine residuals with their sufficient statistics. */
+void graph_shrink_squares(Graph *graph, Real *roots, size_t count);
+/* Computes equal rows once. */
+void graph_merge_rows(Graph *graph, Real *roots, size_t count);
+/* Turns a + b * x1 + c * x2 + ... on columns of data into one matrix product. */
+void graph_fuse_predictors(Graph *graph, Real *roots, size_t count);
+
 /* x less the finite number that is added into it, which goes to *constant. */
 Real graph_split_constant(Graph *graph, Real x, double *constant);
 /* How many rows of these conditions fail. Conditions that hold by the ranges of their operands cost nothing. */

@@ -195,16 +195,12 @@ static bool split_by(Roller *roller, const uint32_t *batch, size_t rows, const R
     return count > 1;
 }
 
-static bool is_costly(Op op) {
-    return op == OP_DIVIDE || (op >= OP_SQRT && op <= OP_DIGAMMA) || op >= OP_DECAY;
-}
-
 /* Rolling about halves the cost of an operation, but each input that differs by row must be moved into place. */
 static bool pays_to_roll(const Roller *roller, const uint32_t *batch, size_t rows) {
     double gain = 0;
     for (uint32_t member = 0; member < roller->regions[batch[0]].size; member++) {
         const Node *first = member_of(roller, batch[0], member), *middle = member_of(roller, batch[rows / 2], member);
-        gain += is_costly(first->op) ? 4 : 1;
+        gain += op_is_costly(first->op) ? 4 : 1;
         for (uint32_t i = 0; i < first->count; i++) {
             Real x = middle->operands[i];
             if (!real_is_number(x) && !is_member(roller, x, batch[rows / 2]) && !real_same(x, first->operands[i]))

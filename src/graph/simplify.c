@@ -23,13 +23,6 @@ static bool all_positive(Real x) {
     return real_is_constant(x);
 }
 
-static bool all_finite(Real x) {
-    for (size_t i = 0; i < real_rows(x); i++)
-        if (!isfinite(constant_at(x, i)))
-            return false;
-    return true;
-}
-
 static Real weighted(Graph *graph, Real weights, Real x) {
     return graph_binary(graph, OP_MULTIPLY_OR_ZERO, weights, x);
 }
@@ -68,7 +61,7 @@ static Real split_sum(Graph *graph, Real weights, Real x, int *splits) {
     case OP_MULTIPLY_OR_ZERO:
         if (real_rows(y[0]) == 1)
             return graph_binary(graph, node->op, y[0], split_sum(graph, weights, y[1], splits));
-        if (real_is_constant(y[0]) && all_finite(y[0]))
+        if (constant_is_finite(y[0]))
             return split_sum(graph, graph_multiply(graph, weights, y[0]), y[1], splits);
         break;
     case OP_SQUARE:
@@ -117,7 +110,10 @@ static Real simplify_log(Graph *graph, Real x) {
 /* A division costs several multiplications, so a divisor that serves many is inverted once. */
 static bool is_common_divisor(const Options *options, const Node *node, Real divisor) {
     if (real_is_constant(divisor))
-        return all_finite(divisor);
+        return constant_is_finite(divisor);
+    const Node *gather = real_as(divisor, OP_GATHER);
+    if (gather && 2 * real_rows(gather->operands[0]) <= gather->rows) /* its equal rows will be merged */
+        return true;
     return real_rows(node->operands[1]) == 1 &&
            (node->rows > 1 || options->walk->uses[walk_place(options->walk, node->operands[1])] > 3);
 }

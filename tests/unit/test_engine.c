@@ -17,7 +17,7 @@
 /* The AVX-512 build's shape, eight doubles to a vector, compiled for any processor. */
 void run_tape_wide_8(const Machine *machine);
 
-enum { DIMENSION = 40, LANES = 8, POOL = 24 };
+enum { DIMENSION = 40, LANES = 8, POOL = 24, SEEDS = 100 };
 
 typedef struct {
     Trap trap;
@@ -222,6 +222,24 @@ static Real random_loop(Bench *bench, const Real *pool, size_t rows) {
     return below(bench, 2) ? total : graph_collect(graph, cells, rows);
 }
 
+/* Residuals of a regression with effects by group, which sufficient statistics and merging shrink. */
+static Real random_residual_squares(Bench *bench, const Real *pool, size_t rows) {
+    Graph *graph = &bench->graph;
+    Real residual = random_data(bench, rows, 3, below(bench, 2)), group = random_data(bench, rows, 3, true);
+    for (size_t terms = below(bench, 5); terms > 0; terms--) {
+        Real source = pool[below(bench, POOL)], factor = graph_element(graph, source, 0);
+        if (below(bench, 2))
+            factor = below(bench, 3) ? graph_gather(graph, source, group) : resized(bench, source, rows);
+        Real weights =
+            below(bench, 3) ? random_data(bench, rows, 2, below(bench, 2)) : graph_element(graph, bench->input, 1);
+        residual = graph_binary(graph, below(bench, 2) ? OP_ADD : OP_SUBTRACT, residual,
+                                graph_multiply(graph, weights, factor));
+    }
+    Real scale =
+        graph_gather(graph, graph_unary(graph, OP_EXP, bench->input), below(bench, 2) ? group : real_number(2));
+    return graph_unary(graph, below(bench, 4) ? OP_SQUARE : OP_LOG1P_EXP, graph_divide(graph, residual, scale));
+}
+
 static Real random_density(Bench *bench) {
     static const size_t sizes[] = {1, 1, 3, 17, 17, 150, 150};
     Graph *graph = &bench->graph;
@@ -236,6 +254,8 @@ static Real random_density(Bench *bench) {
         Real made = below(bench, 6) ? random_operation(graph, below(bench, 99), x[0], x[1], x[2])
                                     : random_loop(bench, pool, rows % 100);
         pool[below(bench, POOL)] = pool[below(bench, POOL)] = made;
+        if (!below(bench, 3))
+            made = random_residual_squares(bench, pool, rows);
         if (below(bench, 2))
             total = graph_add(graph, total, graph_sum(graph, made));
     }
@@ -244,7 +264,7 @@ static Real random_density(Bench *bench) {
 
 static void optimised_gradients_match_plain_ones_and_differences(void **state) {
     Bench *bench = *state;
-    for (uint64_t seed = 0; seed < 60; seed++) {
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
         Graph *graph = restart(bench, seed << 32, DIMENSION);
         Real plain[2] = {random_density(bench)}, fast[2] = {plain[0]};
         graph_gradient(graph, plain[0], &bench->input, &plain[1], 1);

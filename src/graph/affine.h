@@ -1,0 +1,31 @@
+/* A column read as data plus data times other things, which is what a linear predictor is. */
+#pragma once
+
+#include "graph/walk.h"
+
+/* coefficient(row) * scale * factor */
+typedef struct {
+    Real weights;         /* a constant */
+    const double *matrix; /* if set, the coefficient is also times matrix[stride * rows[row]] */
+    size_t stride;
+    Real rows;
+    Real scale;  /* a scalar */
+    Real factor; /* a scalar or a column */
+} AffineTerm;
+
+/* Lives in graph->work. */
+typedef struct {
+    size_t rows;
+    Real offset; /* a constant */
+    LIST(AffineTerm) terms;
+    int operations; /* the column operations that it stands for */
+} Affine;
+
+/* With a walk, shared nodes are left whole, and so are wide products and gathers. */
+Affine affine_of(Graph *graph, Real x, const Walk *walk);
+bool is_affine_operation(const Node *node);
+
+static inline double affine_coefficient(const AffineTerm *term, size_t row) {
+    double weight = constant_at(term->weights, row);
+    return term->matrix ? weight * term->matrix[term->stride * (size_t)constant_at(term->rows, row)] : weight;
+}
