@@ -12,7 +12,7 @@ VENV := build/venv
 PYTHON := $(VENV)/bin/python
 C_FILES = $(shell find include src tests bench examples -name '*.[ch]' -o -name '*.cpp')
 # What the compilation database covers. Headers are checked where they are included.
-TIDY_FILES = $(shell find src tests -name '*.c')
+TIDY_FILES = $(shell find src tests examples -name '*.c')
 CMAKE := cmake -G Ninja --log-level=WARNING
 
 .PHONY: all demo test lint test-plain test-sanitized bench format clean test-tools

@@ -41,7 +41,6 @@ class Posterity:
     def __init__(self, folder):
         self.folder = folder
         self.binary = BINARY
-        self.environment = ENVIRONMENT
 
     def run(self, *arguments, status=0, **options):
         command = [BINARY, *map(str, arguments)]

@@ -1,0 +1,41 @@
+"""The race, against a stand-in for a peer. Nothing here depends on how fast anything is."""
+
+from dataclasses import replace
+
+import pytest
+
+from bench import race, simulate
+from bench.engine import EngineError
+from bench.posterity import Posterity
+
+
+class Peer(Posterity):
+    """Posterity again, with set times and a gradient that may be off."""
+
+    def __init__(self, binary, time, factor=1):
+        super().__init__(binary)
+        self.time, self.factor = time, factor
+
+    def gradient(self, case, points):
+        gradient = super().gradient(case, points)
+        return replace(gradient, nanoseconds=self.time, at_first_point=self.factor * gradient.at_first_point)
+
+    def sample(self, case, seed, folder):
+        return replace(super().sample(case, seed, folder), seconds=self.time)
+
+
+def test_every_model_runs_on_its_data(posterity):
+    simulate.lay_out(posterity.folder)
+    cases = race.find_cases(posterity.folder, [])
+    assert len(cases) == 12
+    for case in cases:
+        assert '"valid": true' in posterity.run("check", case.model, "--data", case.data, "--json").stdout
+
+
+def test_ratios_favour_the_faster(posterity, examples, monkeypatch):
+    monkeypatch.setattr(race, "GRADIENT_ROUNDS", 1)
+    case = race.Case("coin", examples / "coin.stan", examples / "coin.json")
+    scores = race.race(Peer(posterity.binary, 1), [Peer(posterity.binary, 4)], case, seeds=1)
+    assert race.ratios(*scores) == pytest.approx((4, 4))
+    with pytest.raises(EngineError, match="differ"):
+        race.race(Peer(posterity.binary, 1), [Peer(posterity.binary, 1, factor=1.01)], case, seeds=0)
