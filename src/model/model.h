@@ -44,6 +44,8 @@ void model_explain(const Model *model, const double *point, Error *reason);
 typedef enum {
     TARGET_POSTERIOR,   /* with the Jacobian of the transforms */
     TARGET_NO_JACOBIAN, /* the density on the declared scale, as a function of the unconstrained point */
+    TARGET_LIKELIHOOD,  /* without the Jacobian; see split.h */
+    TARGET_PRIOR,       /* the rest of TARGET_POSTERIOR, so with the Jacobian */
     TARGET_KINDS,
 } TargetKind;
 
