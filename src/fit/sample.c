@@ -186,7 +186,7 @@ static void report_warmup(Run *run) {
         metric_diagonal(chain->metric, draws->inverse_metric);
     draws->warmup_evaluations = ensemble_evaluations(run->ensemble);
     if (outcome.step_cut > 1)
-        draws_note(draws, "Warm-up met divergences, so the step was cut from %.2g to %.2g.",
+        draws_note(draws, "Warm-up showed signs of divergences, so the step was cut from %.2g to %.2g.",
                    chain->step * outcome.step_cut, chain->step);
 }
 

@@ -99,6 +99,48 @@ static void chains_stay_in_both_modes(void **state) {
     trial_free(&trial);
 }
 
+/* A normal at 6, and a mode at -1 that lies 40 lower, behind a barrier of 8.6. */
+static double with_a_dip(size_t dimension, const double *x, double *gradient) {
+    (void)dimension;
+    double peak = -2 * (x[0] - 6) * (x[0] - 6), dip = -40 - 2 * (x[0] + 1) * (x[0] + 1);
+    gradient[0] = -4 * (peak > dip ? x[0] - 6 : x[0] + 1);
+    return fmax(peak, dip);
+}
+
+static void chains_climb_out_of_a_dip_without_mass(void **state) {
+    (void)state;
+    Plan plan = plan_for(with_a_dip, 1, 200);
+    plan.chains = 16;
+    Trial trial;
+    assert_true(trial_run(&trial, plan));
+    assert_moment(&trial, 0, 1, 6);
+    assert_moment(&trial, 0, 2, 36.25);
+    trial_free(&trial);
+}
+
+/* x[1] is normal about 2 x[0]^2, so the ridge narrows as it bends away. */
+static double banana(size_t dimension, const double *x, double *gradient) {
+    (void)dimension;
+    double z = x[1] - 2 * x[0] * x[0];
+    gradient[0] = -x[0] + 4 * x[0] * z;
+    gradient[1] = -z;
+    return -(x[0] * x[0] + z * z) / 2;
+}
+
+static void divergences_cut_the_step_unless_the_user_set_a_target(void **state) {
+    (void)state;
+    Plan plan = plan_for(banana, 2, 2000);
+    Trial mended, plain;
+    assert_true(trial_run(&mended, plan));
+    plan.target_acceptance = nuts_sampler.target_acceptance;
+    assert_true(trial_run(&plain, plan));
+    assert_true(mended.outcome.step_cut > 1 && plain.outcome.step_cut == 1);
+    assert_true(5 * mended.divergences < plain.divergences);
+    assert_moment(&mended, 1, 1, 2);
+    trial_free(&mended);
+    trial_free(&plain);
+}
+
 static void the_target_acceptance_is_met(void **state) {
     (void)state;
     const double targets[] = {0.6, 0.95};
@@ -178,6 +220,8 @@ int main(void) {
         cmocka_unit_test(heavy_tails_are_reached),
         cmocka_unit_test(walls_of_rejections_do_not_shrink_the_step),
         cmocka_unit_test(chains_stay_in_both_modes),
+        cmocka_unit_test(chains_climb_out_of_a_dip_without_mass),
+        cmocka_unit_test(divergences_cut_the_step_unless_the_user_set_a_target),
         cmocka_unit_test(the_target_acceptance_is_met),
         cmocka_unit_test(any_warmup_length_and_chain_count_is_honoured),
         cmocka_unit_test(threads_and_lanes_leave_the_draws_alone),

@@ -28,6 +28,7 @@ Ensemble *ensemble_create(Arena *arena, const EnsembleOptions *options) {
     ensemble->slots = arena_lines(arena, options->chains, sizeof(ChainSlot));
     for (size_t c = 0; c < options->chains; c++) {
         Chain *chain = ensemble_chain(ensemble, c);
+        ensemble->slots[c].temperature = 1;
         chain->max_depth = options->max_depth;
         chain->random = random_stream(options->seed, STREAM_TRANSITIONS, c, 0);
         options->sampler->create(chain, arena, options->dimension);
@@ -47,6 +48,19 @@ void ensemble_close(Ensemble *ensemble) {
         return;
     team_free(ensemble->team);
     ensemble->team = NULL;
+}
+
+static void divide(const Ensemble *ensemble, Point *point, double divisor) {
+    point->log_density /= divisor;
+    for (size_t i = 0; i < quads_for(ensemble->options.dimension); i++)
+        point->gradient[i] /= divisor;
+}
+
+void ensemble_set_temperature(Ensemble *ensemble, size_t chain, double temperature) {
+    ChainSlot *slot = &ensemble->slots[chain];
+    if (temperature != slot->temperature)
+        divide(ensemble, slot->chain.current, temperature / slot->temperature);
+    slot->temperature = temperature;
 }
 
 static bool open_worker(Ensemble *ensemble, int member) {
@@ -156,6 +170,8 @@ static bool run_batch(Ensemble *ensemble, size_t first, int member) {
                 continue;
             ChainSlot *slot = &slots[l];
             slot->evaluations++;
+            if (slot->temperature != 1)
+                divide(ensemble, asked[l], slot->temperature);
             asked[l] = sampler->tell(&slot->chain);
             if (!asked[l]) {
                 count_up(&slot->iterations, 1);

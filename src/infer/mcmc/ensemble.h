@@ -32,6 +32,7 @@ typedef struct Worker Worker;
 /* Each on its own cache lines. */
 typedef struct {
     _Alignas(64) Chain chain;
+    double temperature; /* the chain sees the log density divided by this */
     size_t evaluations;
     atomic_size_t iterations, divergences; /* since the start; `poll` may read them */
 } ChainSlot;
@@ -56,6 +57,9 @@ void ensemble_close(Ensemble *ensemble);
 static inline Chain *ensemble_chain(const Ensemble *ensemble, size_t chain) {
     return &ensemble->slots[chain].chain;
 }
+
+/* For between rounds. Chains start at 1. */
+void ensemble_set_temperature(Ensemble *ensemble, size_t chain, double temperature);
 
 /* Fills in one point for each chain, on the calling thread. */
 bool ensemble_evaluate(Ensemble *ensemble, Point *points, Error *error);

@@ -7,7 +7,7 @@
 #include "base/linalg.h"
 
 enum { SUBSPACE_MAX = 48, SUBSPACE_PASSES = 2 };
-static const double RIDGE = 1e-10;
+static const double RIDGE = 1e-10, WORTHWHILE_GAIN = 1.1;
 
 void fisher_diagonal(const Window *window, const double *weights, double reach, Arena *arena, Metric *metric) {
     ArenaMark mark = arena_mark(arena);
@@ -262,7 +262,7 @@ static double choose_correction(Spectrum *spectrum, double cost, Arena *arena, M
     /* Times are in multiplications. The tree's bookkeeping comes on top of the gradient. */
     double base = cost + 40 * (double)rows + 600;
     Forecast plain = forecast(spectrum, 0), best = plain;
-    double best_time = plain.leapfrogs * base / 1.1;
+    double best_time = plain.leapfrogs * base / WORTHWHILE_GAIN;
     size_t best_rank = 0;
     for (size_t rank = 1; rank <= spectrum->count; rank++) {
         Forecast corrected = forecast(spectrum, rank);

@@ -30,6 +30,7 @@ typedef struct {
     /* The sampler's account of its last transition. */
     double acceptance; /* from 0 to 1; falls as the step grows */
     bool divergent;
+    bool rough;                          /* divergent, or so inexact that divergences are to be expected nearby */
     double columns[SAMPLER_COLUMNS_MAX]; /* the first is lp__, which the sampler leaves alone */
 } Chain;
 

@@ -3,10 +3,18 @@
 #include <math.h>
 #include <string.h>
 
-/* A chain takes the best of its first few tries, which spares it the wildest corners. It never sees another chain's
- * density, so the chains still spread over the modes. */
-enum { USUAL_TRIES = 100, TRIES = 300 };
-#define CANDIDATES 4
+/* Each chain makes a few tries and takes the first that is not wild: hundreds of times further below its best try than
+ * its runners-up are. Taking the best would herd the chains into one mode. */
+enum { FIRST_TRIES = 16, USUAL_TRIES = 100, TRIES = 300 };
+static const double WILD = 300;
+
+typedef struct {
+    Ensemble *ensemble;
+    const StartHooks *hooks;
+    Point *tries;       /* one for each chain */
+    size_t *attempts;   /* which of its tries each chain makes next */
+    const Point *known; /* to work; may be NULL */
+} Search;
 
 static bool usable(const Point *point, size_t dimension) {
     bool finite = isfinite(point->log_density);
@@ -30,49 +38,90 @@ static void copy_point(const Point *from, size_t dimension, Point *to) {
     to->log_density = from->log_density;
 }
 
-static bool refuse(const Ensemble *ensemble, const StartHooks *hooks, size_t chain, bool others_started, Error *error) {
+static bool try_points(Search *search, Error *error) {
+    const EnsembleOptions *options = &search->ensemble->options;
+    for (size_t c = 0; c < options->chains; c++) {
+        Random random = random_stream(options->seed, STREAM_STARTS, c, search->attempts[c]);
+        double *point = (double *)search->tries[c].position;
+        propose(&random, search->attempts[c], search->known, options->dimension, point);
+        if (search->hooks->pin && !search->hooks->pin(search->hooks->context, c, point, error))
+            return false;
+    }
+    if (!ensemble_evaluate(search->ensemble, search->tries, error))
+        return false;
+    for (size_t c = 0; c < options->chains; c++)
+        if (!usable(&search->tries[c], options->dimension))
+            search->tries[c].log_density = -INFINITY;
+    return true;
+}
+
+/* FIRST_TRIES when none works. */
+static size_t first_tame(const double *log_densities) {
+    double top[3] = {-INFINITY, -INFINITY, -INFINITY};
+    for (size_t t = 0; t < FIRST_TRIES; t++) {
+        top[2] = fmax(top[2], fmin(top[1], log_densities[t]));
+        top[1] = fmax(top[1], fmin(top[0], log_densities[t]));
+        top[0] = fmax(top[0], log_densities[t]);
+    }
+    size_t t = 0;
+    while (t < FIRST_TRIES &&
+           !(isfinite(log_densities[t]) && top[0] - log_densities[t] <= WILD * (1 + top[0] - top[2])))
+        t++;
+    return t;
+}
+
+static bool choose_attempts(Search *search, Arena *arena, Error *error) {
+    size_t chains = search->ensemble->options.chains;
+    double *log_densities = ARENA_NEW(arena, double, chains *FIRST_TRIES);
+    for (size_t t = 0; t < FIRST_TRIES; t++) {
+        if (!try_points(search, error))
+            return false;
+        for (size_t c = 0; c < chains; c++) {
+            log_densities[c * FIRST_TRIES + t] = search->tries[c].log_density;
+            search->attempts[c]++;
+        }
+    }
+    for (size_t c = 0; c < chains; c++)
+        search->attempts[c] = first_tame(log_densities + c * FIRST_TRIES);
+    return true;
+}
+
+static bool refuse(Search *search, size_t chain, Error *error) {
+    search->attempts[chain] = 0;
+    if (!try_points(search, error))
+        return false;
     Error reason;
-    hooks->explain(hooks->context, (const double *)ensemble_chain(ensemble, chain)->current->position, &reason);
-    error_set(error, "found no point to start from");
-    if (others_started)
+    search->hooks->explain(search->hooks->context, (const double *)search->tries[chain].position, &reason);
+    error_set(error, "error: found no point to start from");
+    if (search->known)
         error_append(error, " for chain %zu", chain + 1);
-    error_append(error, "; the first one tried fails here:\n%s", reason.message);
+    error_append(error, ". The first one tried fails here:\n%s", reason.message);
     return false;
 }
 
 bool starts_find(Ensemble *ensemble, Arena *arena, const StartHooks *hooks, Error *error) {
-    size_t chains = ensemble->options.chains, dimension = ensemble->options.dimension, missing = chains;
-    Point *tries = ARENA_NEW(arena, Point, chains);
+    size_t chains = ensemble->options.chains, dimension = ensemble->options.dimension;
+    Search search = {ensemble, hooks, ARENA_NEW(arena, Point, chains), ARENA_NEW(arena, size_t, chains), NULL};
     bool *found = ARENA_NEW(arena, bool, chains);
     for (size_t c = 0; c < chains; c++)
-        tries[c] = point_create(arena, dimension);
-
-    const Point *known = NULL;
-    for (size_t attempt = 0; attempt < CANDIDATES || (missing > 0 && attempt < TRIES); attempt++) {
-        for (size_t c = 0; c < chains; c++) {
-            if (found[c] && attempt >= CANDIDATES)
-                continue;
-            Random random = random_stream(ensemble->options.seed, STREAM_STARTS, c, attempt);
-            propose(&random, attempt, known, dimension, (double *)tries[c].position);
-            if (hooks->pin && !hooks->pin(hooks->context, c, (double *)tries[c].position, error))
-                return false;
-        }
-        if (!ensemble_evaluate(ensemble, tries, error))
+        search.tries[c] = point_create(arena, dimension);
+    if (!choose_attempts(&search, arena, error))
+        return false;
+    for (size_t missing = chains; missing > 0;) {
+        if (!try_points(&search, error))
             return false;
         for (size_t c = 0; c < chains; c++) {
-            Point *current = ensemble_chain(ensemble, c)->current;
-            bool better = usable(&tries[c], dimension) && (!found[c] || tries[c].log_density > current->log_density);
-            if (better || attempt == 0)
-                copy_point(&tries[c], dimension, current);
-            if (better) {
-                missing -= !found[c];
+            if (found[c])
+                continue;
+            if (isfinite(search.tries[c].log_density)) {
+                copy_point(&search.tries[c], dimension, ensemble_chain(ensemble, c)->current);
+                search.known = ensemble_chain(ensemble, c)->current;
                 found[c] = true;
-                known = current;
+                missing--;
+            } else if (++search.attempts[c] == TRIES) {
+                return refuse(&search, c, error);
             }
         }
     }
-    for (size_t c = 0; c < chains; c++)
-        if (!found[c])
-            return refuse(ensemble, hooks, c, known != NULL, error);
     return true;
 }

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-static const double DIVERGENT_ENERGY = 1000;
+static const double ROUGH_ENERGY = 25, DIVERGENT_ENERGY = 1000;
 static const double LARGEST_EXPONENT = 200;
 
 /* The momenta at its ends, in the order in which they were reached, and the sum over its leaves. */
@@ -188,6 +188,7 @@ WIDE static Point *begin(Chain *chain) {
     nuts->weight = 1;
     nuts->depth = 0;
     nuts->leapfrogs = 0;
+    chain->rough = false;
     nuts->acceptance_sum = 0;
     return start_doubling(chain, nuts);
 }
@@ -225,6 +226,7 @@ WIDE static Point *tell(Chain *chain) {
     Nuts *nuts = chain->state;
     double energy = land(chain, nuts);
     nuts->leapfrogs++;
+    chain->rough |= !(energy - nuts->start_energy < ROUGH_ENERGY);
     if (!isfinite(energy) || energy - nuts->start_energy > DIVERGENT_ENERGY)
         return finish(chain, nuts, true);
     bool last = ++nuts->leaves == 1U << nuts->depth;
@@ -256,7 +258,7 @@ static const char *const columns[NUTS_COLUMNS] = {"lp__",         "accept_stat__
 const Sampler nuts_sampler = {.columns = columns,
                               .column_count = NUTS_COLUMNS,
                               .uses_gradient = true,
-                              .target_acceptance = 0.85,
+                              .target_acceptance = 0.8,
                               .slowness = 1,
                               .create = create,
                               .begin = begin,
