@@ -3,17 +3,22 @@
 #include <cstdint>
 
 extern "C" {
+#include "io/decimal.h"
 #include "io/number.h"
 }
 
 size_t number_to_text(double value, char *text) {
     char *end = text + NUMBER_TEXT_MAX;
-    if (value == 0 && !std::signbit(value)) {
-        *text = '0';
-        return 1;
+    double size = std::fabs(value);
+    bool negative = std::signbit(value);
+    if (size < 1e15 && size == static_cast<double>(static_cast<int64_t>(size))) {
+        *text = '-';
+        return std::to_chars(text + negative, end, static_cast<uint64_t>(size)).ptr - text;
     }
-    if (value != 0 && std::fabs(value) < 1e15 && value == static_cast<double>(static_cast<int64_t>(value)))
-        return std::to_chars(text, end, static_cast<int64_t>(value)).ptr - text;
+    if (size >= DECIMAL_LEAST && size < DECIMAL_BEYOND) {
+        *text = '-';
+        return negative + decimal_write(size, text + negative);
+    }
     return std::to_chars(text, end, std::isnan(value) ? NAN : value).ptr - text;
 }
 

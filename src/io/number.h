@@ -3,9 +3,9 @@
 
 #include <stddef.h>
 
-enum { NUMBER_TEXT_MAX = 32 };
+enum { NUMBER_TEXT_MAX = 32 }; /* the room that writing a number needs */
 
-/* The shortest text that reads back as the value, or "nan", "inf" or "-inf". Whole numbers below 10^15 have no point
+/* The fewest digits that read back as the value, or "nan", "inf" or "-inf". Whole numbers below 10^15 have no point
  * or exponent. Returns its length; writes no zero byte. */
 size_t number_to_text(double value, char *text);
 

@@ -26,7 +26,7 @@ static size_t format_block(char *text, const double *block, size_t rows, size_t 
             Cell cell = {.text = at};
             memcpy(&cell.bits, &block[r * columns + k], sizeof cell.bits);
             if (r > 0 && cell.bits == above[k].bits) {
-                memmove(at, above[k].text, NUMBER_TEXT_MAX);
+                memcpy(at, above[k].text, above[k].length);
                 cell.length = above[k].length;
             } else {
                 cell.length = number_to_text(block[r * columns + k], at);

@@ -2,6 +2,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -131,6 +132,37 @@ static void damaged_json(void **state) {
     }
 }
 
+static void assert_fewest_digits(double value) {
+    char text[NUMBER_TEXT_MAX + 1], shorter[NUMBER_TEXT_MAX];
+    text[number_to_text(value, text)] = '\0';
+    if (strtod(text, NULL) != value)
+        fail_msg("%a was written as %s", value, text);
+    int digits = 0;
+    for (const char *at = text + strspn(text, "-0."); *at && *at != 'e'; at++)
+        digits += *at != '.';
+    snprintf(shorter, sizeof shorter, "%.*e", digits - 2, value);
+    if (digits > 1 && value != floor(value) && strtod(shorter, NULL) == value)
+        fail_msg("%s could be %s", text, shorter);
+}
+
+static void numbers_have_the_fewest_digits(void **state) {
+    (void)state;
+    Random random = random_stream(3, 0, 0, 0);
+    for (int power = -15; power < 52; power++) {
+        double edges[] = {ldexp(1, power), pow(10, power % 16)};
+        for (int i = 0; i < 2; i++) {
+            assert_fewest_digits(nextafter(edges[i], 0));
+            assert_fewest_digits(edges[i]);
+            assert_fewest_digits(nextafter(edges[i], INFINITY));
+        }
+        for (int i = 0; i < 300; i++) {
+            double value = ldexp(1 + random_uniform(&random), power), scale = pow(10, i % 17);
+            assert_fewest_digits(value);
+            assert_fewest_digits(-round(value * scale) / scale);
+        }
+    }
+}
+
 static bool write_and_read(const char *head, const double *values, size_t rows, Arena *arena, StanCsv *csv,
                            Error *error) {
     char path[] = "/tmp/posterity-csv-XXXXXX";
@@ -192,6 +224,7 @@ int main(void) {
         cmocka_unit_test(unreadable_variables_are_kept_apart),
         cmocka_unit_test(bad_json_is_refused_with_its_place),
         cmocka_unit_test(damaged_json),
+        cmocka_unit_test(numbers_have_the_fewest_digits),
         cmocka_unit_test(csv_reads_back_exactly),
         cmocka_unit_test(a_full_disk_is_an_error),
     };
