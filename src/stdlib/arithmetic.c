@@ -35,6 +35,8 @@ const Primitive rounding_primitives[] = {
 };
 
 static Real checked_int(Context *context, Real x) {
+    for (size_t row = 0; !real_is_number(x) && real_is_constant(x) && row < real_rows(x); row++)
+        checked_int(context, real_number(constant_at(x, row)));
     if (!real_is_number(x))
         return x;
     if (!(x.number >= INT32_MIN && x.number <= INT32_MAX))

@@ -88,7 +88,14 @@ Real value_at(Context *context, Value x, size_t position) {
     return x.tensor->cells ? x.tensor->cells[position] : graph_element(context->graph, x.tensor->column, position);
 }
 
+/* Whether a traced value of this size is kept as a column. */
+static bool is_large(const Context *context, size_t count) {
+    return count > SMALL_TENSOR && !context_is_batched(context);
+}
+
 Real *cells_new(Context *context, size_t count) {
+    if (count > BATCHED_TENSOR_MAX && context_is_batched(context))
+        context->leave_batch(context);
     return arena_take(context->scratch, count, sizeof(Real));
 }
 
@@ -109,6 +116,8 @@ const Real *value_cells(Context *context, Value x) {
 Real value_column(Context *context, Value x) {
     if (x.kind == VALUE_SCALAR)
         return x.real;
+    if (context_is_batched(context))
+        context->leave_batch(context);
     if (!x.tensor->has_column) {
         x.tensor->column = graph_collect(context->graph, x.tensor->cells, x.tensor->count);
         x.tensor->has_column = true;
@@ -139,7 +148,8 @@ Value value_from_column(Context *context, Shape shape, bool integer, Real column
     Tensor tensor = {.shape = shape, .count = shape_count(context, &shape)};
     if (real_as(column, OP_FILL))
         column = real_node(column)->operands[0];
-    if (real_is_number(column) || (real_rows(column) == 1 && tensor.count <= SMALL_TENSOR)) {
+    if (real_is_number(column) || context_is_batched(context) ||
+        (real_rows(column) == 1 && tensor.count <= SMALL_TENSOR)) {
         tensor.cells = cells_new(context, tensor.count);
         for (size_t i = 0; i < tensor.count; i++)
             tensor.cells[i] = column;
@@ -171,7 +181,7 @@ Value value_take(Context *context, Value x, Shape shape, const uint32_t *positio
     size_t count = shape_count(context, &shape);
     Real *cells = cells_new(context, count);
     /* Packing x costs its size, so a small part of a large x is taken cell by cell. */
-    bool gather = count > SMALL_TENSOR && (is_traced_column(x) || (count > value_size(x) && !value_is_plain(x)));
+    bool gather = is_large(context, count) && (is_traced_column(x) || (count > value_size(x) && !value_is_plain(x)));
     for (size_t i = 0; i < count; i++)
         cells[i] = gather ? real_number(positions[i]) : value_at(context, x, positions[i]);
     if (!gather)
@@ -184,7 +194,7 @@ Value value_slice(Context *context, Value x, Shape shape, size_t first) {
     size_t count = shape_count(context, &shape);
     if (count == value_size(x))
         return value_reshape(context, x, shape);
-    if (count > SMALL_TENSOR && is_traced_column(x))
+    if (is_large(context, count) && is_traced_column(x))
         return value_from_column(context, shape, x.integer,
                                  graph_slice(context->graph, x.tensor->column, first, count));
     if (x.kind == VALUE_TENSOR && x.tensor->cells)
@@ -199,7 +209,7 @@ Value value_join(Context *context, Shape shape, const Value *pieces, size_t coun
     bool integer = count > 0, columns = false;
     for (size_t i = 0; i < count; i++) {
         integer = integer && pieces[i].integer;
-        columns = columns || (is_traced_column(pieces[i]) && value_size(pieces[i]) > SMALL_TENSOR);
+        columns = columns || (is_traced_column(pieces[i]) && is_large(context, value_size(pieces[i])));
     }
     Real *joined = cells_new(context, columns ? count : shape_count(context, &shape));
     size_t used = 0;
@@ -216,8 +226,10 @@ Value value_join(Context *context, Shape shape, const Value *pieces, size_t coun
 
 Real value_sum(Context *context, Value x) {
     size_t count = value_size(x);
-    if (count > SMALL_TENSOR && is_traced_column(x))
+    if (is_large(context, count) && is_traced_column(x))
         return graph_sum(context->graph, x.tensor->column);
+    if (count > BATCHED_TENSOR_MAX && context_is_batched(context))
+        context->leave_batch(context);
     Real total = real_number(0);
     for (size_t i = 0; i < count; i++)
         total = graph_add(context->graph, total, value_at(context, x, i));
@@ -306,7 +318,7 @@ Value value_map(Context *context, ElementFunction apply, const void *closure, co
     Real x[MAP_OPERANDS_MAX] = {{0}};
     const Tensor *leader = leading_tensor(context, operands, count);
     bool columns = !leader;
-    for (int i = 0; i < count && !columns && leader->count > SMALL_TENSOR; i++)
+    for (int i = 0; i < count && !columns && is_large(context, leader->count); i++)
         columns = !value_is_plain(operands[i]);
     if (columns) {
         for (int i = 0; i < count; i++)

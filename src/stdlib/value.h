@@ -6,6 +6,8 @@
 
 /* Containers up to this size are handled element by element, so that loops over them can be rolled into kernels. */
 enum { SMALL_TENSOR = 16 };
+/* And up to this size inside a loop that is traced on columns. */
+enum { BATCHED_TENSOR_MAX = 256 };
 
 typedef enum { FORM_SCALAR, FORM_VECTOR, FORM_ROW_VECTOR, FORM_MATRIX } Form;
 
@@ -62,6 +64,10 @@ struct Parts {
 typedef struct Context {
     Graph *graph;
     Arena *scratch; /* for values; released when the user's statement ends */
+    /* While a loop is traced on columns, its variable; otherwise 0. Scalars and cells then have a row for each pass, so
+     * no tensor can be a column: asking for one, or for a large tensor, makes the loop start again pass by pass. */
+    Real passes;
+    void (*leave_batch)(struct Context *context);
     /* Rejects, with the position of the user's call and the function's name put in front. Does not return. */
     void (*fail)(struct Context *context, const char *message);
     /* False if the condition is known to fail. One that depends on parameters becomes a check on every evaluation. */
@@ -75,6 +81,10 @@ typedef struct Context {
 } Context;
 
 _Noreturn void context_fail(Context *context, const char *format, ...) PRINTF_LIKE(2);
+
+static inline bool context_is_batched(const Context *context) {
+    return !real_is_number(context->passes);
+}
 
 static inline Value value_real(Real x) {
     return (Value){.kind = VALUE_SCALAR, .real = x};

@@ -134,6 +134,8 @@ static void assign_to(Tracer *tracer, const Stmt *assignment, const Expr *target
     }
     Destination to;
     locate(tracer, target, &to);
+    if (tracer->batch)
+        batch_redirect(tracer, *to.value, to.picks);
     tracer_point_at(tracer, assignment->span);
     if (assignment->op != OPERATOR_NONE) {
         const Expr *named = target->kind == EXPR_INDEX ? target->operands[0] : target;

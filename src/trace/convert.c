@@ -90,7 +90,7 @@ Value value_select(Tracer *tracer, Real condition, Value then, Value otherwise) 
         return merged;
     }
     Shape a = value_shape(then), b = value_shape(otherwise);
-    if (!shape_same_sizes(&a, &b) || (then.kind == VALUE_TENSOR && real_rows(condition) > 1))
+    if (!shape_same_sizes(&a, &b) || (then.kind == VALUE_TENSOR && real_rows(condition) > 1 && !tracer->batch))
         return tracer_number(tracer, condition) != 0 ? then : otherwise;
     Value merged = value_map(context, select_element, &condition, (Value[]){then, otherwise}, 2);
     merged.integer = then.integer && otherwise.integer;

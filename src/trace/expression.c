@@ -32,7 +32,7 @@ static Value evaluate_where(Tracer *tracer, Real condition, const Expr *expr) {
 }
 
 static Value evaluate_conditional(Tracer *tracer, const Expr *expr) {
-    Real condition = tracer_decide(tracer, evaluate(tracer, expr->operands[0]).real);
+    Real condition = tracer_branch(tracer, evaluate(tracer, expr->operands[0]).real);
     if (real_is_number(condition))
         return promote(tracer, evaluate(tracer, expr->operands[condition.number != 0 ? 1 : 2]), &expr->type);
     Value then = promote(tracer, evaluate_where(tracer, condition, expr->operands[1]), &expr->type);
@@ -127,6 +127,8 @@ static __attribute__((noinline)) Value evaluate_index(Tracer *tracer, const Expr
     Pick picks[RANK_MAX];
     for (int i = 0; i < expr->index_count; i++)
         picks[i] = evaluate_pick(tracer, &expr->indices[i]);
+    if (tracer->batch)
+        batch_redirect(tracer, x, picks);
     tracer_point_at(tracer, expr->span);
     return index_read(tracer, x, picks, expr->index_count, expr->operands[0]);
 }
@@ -168,7 +170,10 @@ static __attribute__((noinline)) Value evaluate_rare(Tracer *tracer, const Expr 
     case EXPR_ROW: return evaluate_row(tracer, expr);
     case EXPR_TUPLE:
         return value_tuple(context, evaluate_all(tracer, expr->operands, expr->operand_count), expr->operand_count);
-    default: return value_real(graph_add(context->graph, tracer->effects.target, tracer->effects.jacobian));
+    default:
+        if (tracer->batch)
+            batch_abandon(tracer, ZERO);
+        return value_real(graph_add(context->graph, tracer->effects.target, tracer->effects.jacobian));
     }
 }
 

@@ -1,4 +1,6 @@
 /* Reading and writing through indices. An index may be a traced int; a range's ends may not. */
+#include <math.h>
+
 #include "trace/tracer.h"
 
 /* The picks applied to a shape, with one axis per dimension. */
@@ -51,6 +53,12 @@ static _Noreturn void out_of_range(Tracer *tracer, Name name, const Shape *shape
 static bool index_in_range(Tracer *tracer, Real index, int size) {
     if (real_is_number(index))
         return index.number >= 1 && index.number <= size;
+    size_t row = 0;
+    while (real_is_constant(index) && row < real_rows(index) && constant_at(index, row) >= 1 &&
+           constant_at(index, row) <= size)
+        row++;
+    if (row == real_rows(index))
+        return true;
     Graph *graph = tracer->context.graph;
     Real above = graph_binary(graph, OP_LESS_EQUAL, ONE, index);
     Real below = graph_binary(graph, OP_LESS_EQUAL, index, real_number(size));
@@ -166,7 +174,7 @@ static Real read_traced(Tracer *tracer, Value x, const Selection *selection, con
         return read_traced(tracer, x, selection, indices, d + 1, position + index * axis->stride);
     }
     Real from_zero = graph_subtract(graph, indices[d], ONE);
-    if (selection->rank == 1 && axis->size > SELECTS_MAX)
+    if (selection->rank == 1 && axis->size > SELECTS_MAX && !tracer->batch)
         return graph_gather(graph, value_column(context, x), from_zero);
     Real *options = cells_new(context, (size_t)axis->size);
     bool scalars = true;
@@ -180,6 +188,48 @@ static Real read_traced(Tracer *tracer, Value x, const Selection *selection, con
     for (int i = 1; i < axis->size; i++)
         chosen = graph_select(graph, graph_binary(graph, OP_EQUAL, indices[d], real_number(i + 1)), options[i], chosen);
     return chosen;
+}
+
+static bool holds_scalars(Value x) {
+    const Tensor *tensor = x.tensor;
+    for (size_t i = 0; !tensor->has_column && tensor->count <= BATCHED_TENSOR_MAX && i < tensor->count; i++)
+        if (real_rows(tensor->cells[i]) > 1)
+            return false;
+    return true;
+}
+
+/* In a loop on columns: the elements that the passes read from a tensor that is the same for all. */
+static Real read_for_passes(Tracer *tracer, Value x, const Selection *selection, const Real *indices) {
+    Graph *graph = tracer->context.graph;
+    Tensor *tensor = x.tensor;
+    size_t rows = 1;
+    bool known = true;
+    for (int d = 0; d < selection->rank; d++) {
+        rows = real_rows(indices[d]) > rows ? real_rows(indices[d]) : rows;
+        known = known && real_is_constant(indices[d]);
+    }
+    Real position = ZERO;
+    for (int d = 0; !known && d < selection->rank; d++)
+        position = graph_add(graph, position,
+                             graph_multiply(graph, real_number((double)selection->axes[d].stride),
+                                            graph_subtract(graph, indices[d], ONE)));
+    if (known) {
+        ArenaMark mark = arena_mark(graph->work);
+        Real *taken = ARENA_NEW(graph->work, Real, rows);
+        for (int d = 0; d < selection->rank; d++) /* a pass that is masked may have any index */
+            for (size_t row = 0; row < rows; row++)
+                taken[row].number += (double)selection->axes[d].stride *
+                                     (fmin(fmax(constant_at(indices[d], row), 1), selection->axes[d].size) - 1);
+        bool by_cells = tensor->cells && (!tensor->has_column || real_is_constant(tensor->column));
+        for (size_t row = 0; by_cells && row < rows; row++)
+            taken[row] = tensor->cells[(size_t)taken[row].number];
+        position = graph_collect(graph, taken, rows);
+        arena_release(graph->work, mark);
+        if (by_cells)
+            return position;
+    }
+    return graph_gather(graph, tensor->has_column ? tensor->column : graph_collect(graph, tensor->cells, tensor->count),
+                        position);
 }
 
 /* The common case: a plain, valid index for every dimension. */
@@ -208,9 +258,11 @@ static __attribute__((noinline)) Value read_selection(Tracer *tracer, Value x, c
                    ? value_slice(context, x, selection.result, first)
                    : value_take(context, x, selection.result, positions_of(tracer, &selection));
     Real *cells = cells_new(context, selection.count), indices[RANK_MAX];
+    bool same_for_all = tracer->batch && holds_scalars(x);
     for (size_t i = 0; i < selection.count; i++) {
         indices_at(&selection, i, indices);
-        cells[i] = read_traced(tracer, x, &selection, indices, 0, 0);
+        cells[i] = same_for_all ? read_for_passes(tracer, x, &selection, indices)
+                                : read_traced(tracer, x, &selection, indices, 0, 0);
     }
     return value_from_cells(context, selection.result, x.integer, cells);
 }

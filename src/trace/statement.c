@@ -19,7 +19,7 @@ static Real execute_where(Tracer *tracer, Real live, Real condition, const Stmt 
 
 static void execute_if(Tracer *tracer, const Stmt *stmt) {
     Frame *frame = tracer->place.frame;
-    Real condition = tracer_decide(tracer, evaluate(tracer, stmt->value).real), live = frame->live;
+    Real condition = tracer_branch(tracer, evaluate(tracer, stmt->value).real), live = frame->live;
     if (real_is_number(condition)) {
         const Stmt *arm = condition.number != 0 ? stmt->body : stmt->otherwise;
         if (arm)
@@ -50,8 +50,7 @@ static void loop_start(Tracer *tracer, Loop *loop, const Variable *counter) {
     }
 }
 
-/* False when no lane goes on. */
-static bool loop_pass(Tracer *tracer, const Stmt *body) {
+bool loop_pass(Tracer *tracer, const Stmt *body) {
     Frame *frame = tracer->place.frame;
     Real live = frame->live, broken = frame->broken;
     unsigned returns = frame->returns;
@@ -78,7 +77,7 @@ static void execute_for(Tracer *tracer, const Stmt *stmt) {
     Slot *counter = &tracer->place.frame->slots[stmt->variable->slot];
     Loop loop;
     loop_start(tracer, &loop, stmt->variable);
-    for (int64_t i = first; i <= last; i++) {
+    for (int64_t i = batch_loop(tracer, stmt, first, last) ? last + 1 : first; i <= last; i++) {
         counter->value = value_int(real_number((double)i));
         if (!loop_pass(tracer, stmt->body))
             break;

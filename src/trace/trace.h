@@ -23,6 +23,7 @@ typedef struct {
     const Tracer *data;  /* a tracer that has run trace_data, and is only read; NULL for that tracer itself */
     Real key;            /* of random draws: a whole number below 2^53, or a node */
     Evaluation *at_hand; /* if set, branches on traced values follow these numbers, so every program can be traced */
+    bool batches_loops;  /* trace a long loop once, on columns, where its passes are independent */
     bool demands_finite; /* stop at the first statement that adds an infinity or NaN to the target */
     void (*print)(void *context, const char *line); /* may be NULL */
     void *print_context;

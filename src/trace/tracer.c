@@ -6,6 +6,8 @@
 #include <stdio.h>
 
 static _Noreturn void stop_with(Tracer *tracer, Stop stop, const char *message) {
+    if (tracer->batch) /* the pass at fault will say so better */
+        batch_abandon(tracer, ZERO);
     message_write(tracer, message);
     tracer->stop = stop;
     trap_unwind(tracer->context.scratch->trap);
@@ -37,6 +39,13 @@ Real tracer_decide(Tracer *tracer, Real x) {
     return unfilled(graph_truth(tracer->context.graph, x));
 }
 
+Real tracer_branch(Tracer *tracer, Real x) {
+    x = tracer_decide(tracer, x);
+    if (tracer->batch && real_as(x, OP_DATA) && !tracer->place.frame->in_library)
+        batch_abandon(tracer, x);
+    return x;
+}
+
 void tracer_untraceable(Tracer *tracer) {
     stop_with(tracer, STOP_UNTRACEABLE, "what runs here depends on a parameter or on a random draw");
 }
@@ -45,6 +54,8 @@ double tracer_number(Tracer *tracer, Real x) {
     x = unfilled(x);
     if (real_is_number(x))
         return x.number;
+    if (tracer->batch)
+        batch_abandon(tracer, x);
     if (real_rows(x) > 1 && tracer->place.by_rows)
         longjmp(tracer->place.by_rows->jump, 1);
     if (!tracer->setup.at_hand)
@@ -95,6 +106,10 @@ static void context_fails(Context *context, const char *message) {
     tracer_fail((Tracer *)context, STOP_REJECTED, message);
 }
 
+static void context_leave_batch(Context *context) {
+    batch_abandon((Tracer *)context, ZERO);
+}
+
 static bool context_holds(Context *context, Real condition) {
     condition = unfilled(condition);
     return real_is_number(condition) ? condition.number != 0 : holds_where_live((Tracer *)context, condition);
@@ -138,6 +153,7 @@ Tracer *tracer_create(const TraceSetup *setup) {
     tracer->setup = *setup;
     tracer->context = (Context){.graph = setup->graph,
                                 .scratch = setup->values,
+                                .leave_batch = context_leave_batch,
                                 .fail = context_fails,
                                 .holds = context_holds,
                                 .number = context_number,
@@ -155,6 +171,8 @@ Tracer *tracer_create(const TraceSetup *setup) {
 void tracer_enter(Tracer *tracer) {
     tracer->stack_base = (uintptr_t)__builtin_frame_address(0);
     tracer->stop = STOP_ERROR;
+    tracer->batch = NULL;
+    tracer->context.passes = ZERO;
     tracer->program_frame = (Frame){.slots = tracer->program_frame.slots, .outer = ONE, .live = ONE};
     tracer->place = (Place){.frame = &tracer->program_frame, .width = 1};
     tracer->place.site.span.source = tracer->setup.program->source;

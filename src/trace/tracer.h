@@ -38,6 +38,7 @@ typedef struct {
 } Site;
 
 typedef struct Checkpoint Checkpoint;
+typedef struct Batch Batch;
 
 /* All that a jump out of nested calls must put back. */
 typedef struct {
@@ -63,6 +64,7 @@ struct Tracer {
     Frame program_frame;
     Effects effects;
     Stop stop;
+    Batch *batch;             /* while a loop runs on columns */
     const Expr *library_call; /* the call of the intrinsic that is running */
     double draws, while_passes;
     uintptr_t stack_base;
@@ -78,6 +80,8 @@ _Noreturn void tracer_fail(Tracer *tracer, Stop stop, const char *message);
 Real tracer_condition(Tracer *tracer);
 /* A truth value, made plain where the tracer can. */
 Real tracer_decide(Tracer *tracer, Real x);
+/* The same for a condition that the user's program branches on. */
+Real tracer_branch(Tracer *tracer, Real x);
 double tracer_number(Tracer *tracer, Real x);
 _Noreturn void tracer_untraceable(Tracer *tracer);
 void tracer_add(Tracer *tracer, Real *total, Real x);
@@ -131,6 +135,13 @@ Form type_form(const Type *type);
 
 /* statement.c */
 void execute(Tracer *tracer, const Stmt *stmt);
+bool loop_pass(Tracer *tracer, const Stmt *body); /* false when no lane goes on */
+
+/* batch.c */
+bool batch_loop(Tracer *tracer, const Stmt *loop, int64_t first, int64_t last); /* false if it did nothing */
+_Noreturn void batch_abandon(Tracer *tracer, Real differing);
+/* An output of the loop holds one pass's part, so the loop variable's place in its indices becomes 1. */
+void batch_redirect(const Tracer *tracer, Value x, Pick *picks);
 
 /* call.c */
 Value call_function(Tracer *tracer, const Function *function, const Value *arguments, bool in_library);
