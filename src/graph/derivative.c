@@ -117,8 +117,7 @@ static bool has_partial(const Node *node, uint32_t which) {
     case OP_LESS_EQUAL:
     case OP_EQUAL:
     case OP_DETACH:
-    case OP_DECAY:
-    case OP_GAP: return false;
+    case OP_DECAY: return false;
     case OP_SELECT: return which > 0;
     case OP_GATHER: return which == 0;
     case OP_SCATTER: return which % 2 == 0;
@@ -133,6 +132,7 @@ static Adjoint through_elementwise(Graph *graph, const Node *node, Adjoint a, ui
     Real y = real_of(node), side;
     switch (node->op) {
     case OP_SUBTRACT: return which ? scaled(graph, a, -1) : a;
+    case OP_GAP: return carefully(which ? scaled(graph, a, -1) : a);
     case OP_MULTIPLY: return times(graph, a, x[1 - which]);
     case OP_MULTIPLY_OR_ZERO: return times(graph, carefully(a), x[1 - which]);
     case OP_DIVIDE:
