@@ -13,6 +13,8 @@ bool instruction_set_find(const char *name, InstructionSet *found, Error *error)
 typedef struct Plan Plan;
 
 const Plan *plan_create(Graph *graph, const Real *outputs, size_t count);
+/* Roughly how many multiplications a run is worth, for each lane. It does not depend on the processor. */
+double plan_cost(const Plan *plan);
 
 /* One thread's memory for a plan, in the given arena. Row i of lane l is at [i * lanes + l]; lanes is 4 or 8.
  * A lane's results depend on its own inputs alone, bit for bit, whatever the number of lanes. */

@@ -9,7 +9,7 @@ Draws *draws_create(const ModelColumn *columns, size_t column_count, const char 
                     size_t method_column_count, size_t chains, Error *error) {
     Draws *draws = malloc(sizeof *draws);
     if (!draws) {
-        error_set(error, "out of memory");
+        error_set(error, "error: out of memory");
         return NULL;
     }
     *draws = (Draws){.chains = chains,
@@ -41,7 +41,8 @@ bool draws_resize(const Draws *draws, DrawTable *table, size_t rows, Error *erro
     double bytes = (double)series * (double)rows * sizeof(double);
     double *values = bytes < 0x1p62 ? realloc(table->values, series * rows * sizeof(double) + 1) : NULL;
     if (!values)
-        return error_set(error, "%zu chains of %zu draws of %zu values need %.3g GB, which is more memory than is free",
+        return error_set(error,
+                         "error: %zu chains of %zu draws of %zu values need %.3g GB, which is more memory than is free",
                          draws->chains, rows, draws_width(draws), bytes / 1e9);
     for (size_t s = series; old > 0 && s-- > 1;)
         memmove(values + s * rows, values + s * old, old * sizeof(double));
@@ -60,7 +61,7 @@ bool draws_summarize(Draws *draws, int threads, Error *error) {
                        .column_stride = draws->chains * rows};
     Summary *summaries = ARENA_NEW(&draws->arena, Summary, draws->column_count);
     if (!summaries)
-        return error_set(error, "out of memory");
+        return error_set(error, "error: out of memory");
     if (!summarize(&array, threads, summaries, error))
         return false;
     draws->summaries = summaries;

@@ -145,7 +145,7 @@ bool generator_fill(Generator *generator, const double *points, const Draws *dra
     for (int i = 0; i < generator->options.threads; i++)
         if (generator->members[i].failed)
             return error_set(error, "%s", generator->members[i].error->message);
-    return !generator->stopped || error_set(error, "sampling was cancelled");
+    return !generator->stopped || error_set(error, "error: sampling was cancelled");
 }
 
 void generator_report(const Generator *generator, Draws *draws) {

@@ -39,19 +39,20 @@ typedef struct {
 
 static bool check_options(const SampleOptions *options, Error *error) {
     if (options->chains < 1 || options->chains > SAMPLE_CHAINS_LIMIT)
-        return error_set(error, "the number of chains must be from 1 to %d, not %d", SAMPLE_CHAINS_LIMIT,
+        return error_set(error, "error: the number of chains must be from 1 to %d, not %d", SAMPLE_CHAINS_LIMIT,
                          options->chains);
     if (options->draws < 1 && options->draws != SAMPLE_AUTOMATIC)
-        return error_set(error, "the number of draws must be at least 1, not %ld", options->draws);
+        return error_set(error, "error: the number of draws must be at least 1, not %ld", options->draws);
     if (options->warmup < 0 && options->warmup != SAMPLE_AUTOMATIC)
-        return error_set(error, "the number of warm-up iterations must be at least 0, not %ld", options->warmup);
+        return error_set(error, "error: the number of warm-up iterations must be at least 0, not %ld", options->warmup);
     if (options->threads < 0)
-        return error_set(error, "the number of threads must be at least 0, not %d", options->threads);
+        return error_set(error, "error: the number of threads must be at least 0, not %d", options->threads);
     if (options->max_depth < 1 || options->max_depth > SAMPLE_DEPTH_LIMIT)
-        return error_set(error, "the greatest tree depth must be from 1 to %d, not %d", SAMPLE_DEPTH_LIMIT,
+        return error_set(error, "error: the greatest tree depth must be from 1 to %d, not %d", SAMPLE_DEPTH_LIMIT,
                          options->max_depth);
     if (!(options->target_acceptance >= 0 && options->target_acceptance < 1))
-        return error_set(error, "the target acceptance must be between 0 and 1, not %g", options->target_acceptance);
+        return error_set(error, "error: the target acceptance must be between 0 and 1, not %g",
+                         options->target_acceptance);
     return true;
 }
 
@@ -121,7 +122,7 @@ static bool grow_points(Draws *draws, size_t old_rows, Error *error) {
     size_t before = old_rows * draws->dimension, after = draws->kept.rows * draws->dimension;
     double *points = realloc(draws->points, draws->chains * after * sizeof(double) + 1);
     if (!points)
-        return error_set(error, "out of memory");
+        return error_set(error, "error: out of memory");
     for (size_t c = draws->chains; c-- > 1;)
         memmove(points + c * after, points + c * before, before * sizeof(double));
     draws->points = points;
@@ -192,7 +193,7 @@ static void report_warmup(Run *run) {
 
 static bool warm_up(Run *run, Error *error) {
     Draws *draws = run->draws;
-    WarmupOptions options = {.iterations = run->options.warmup, .target_acceptance = run->options.target_acceptance};
+    WarmupOptions options = {run->options.warmup, run->options.target_acceptance, model_gradient_cost(run->model)};
     run->warmup = warmup_create(run->ensemble, &run->arena, &options);
     for (size_t length; (length = warmup_plan(run->warmup)) > 0; warmup_digest(run->warmup)) {
         run->planned = draws->warmup_iterations + warmup_remaining(run->warmup) + first_draws(run);

@@ -31,7 +31,8 @@ typedef struct {
 Model *model_create(const Program *program, const Dataset *data, const ModelOptions *options, Error *error);
 void model_free(Model *model);
 
-size_t model_dimension(const Model *model); /* of the unconstrained space */
+size_t model_dimension(const Model *model);     /* of the unconstrained space */
+double model_gradient_cost(const Model *model); /* roughly, in multiplications */
 const ModelColumn *model_columns(const Model *model, size_t *count);
 size_t model_parameter_column_count(const Model *model);
 

@@ -73,6 +73,12 @@ const Plan *model_plan(const Model *model, int kind, Error *error) {
     return under_lock(model, ensure_plan, kind, error) ? model->plans[kind] : NULL;
 }
 
+double model_gradient_cost(const Model *model) {
+    Error ignored; /* the first gradient reports it */
+    const Plan *plan = model->density_traced ? model_plan(model, density_plan(TARGET_POSTERIOR, true), &ignored) : NULL;
+    return plan ? plan_cost(plan) : 1e6;
+}
+
 bool model_constant(const Model *model, TargetKind target, double *constant, Error *error) {
     if (!under_lock(model, ensure_target, (int)target, error))
         return false;

@@ -125,7 +125,7 @@ bool ensemble_evaluate(Ensemble *ensemble, Point *points, Error *error) {
             !evaluate_batch(worker, asked, &points[first], ensemble->options.sampler->uses_gradient))
             return error_set(error, "%s", worker->error->message);
     }
-    return poll(ensemble) || error_set(error, "sampling was cancelled");
+    return poll(ensemble) || error_set(error, "error: sampling was cancelled");
 }
 
 static void poll_while_waiting(void *context) {
@@ -216,7 +216,7 @@ bool ensemble_advance(Ensemble *ensemble, size_t iterations, size_t expected, Er
     for (int i = 0; i < ensemble->options.threads; i++)
         if (ensemble->workers[i].failed)
             return error_set(error, "%s", ensemble->workers[i].error->message);
-    return !ensemble->stopped || error_set(error, "sampling was cancelled");
+    return !ensemble->stopped || error_set(error, "error: sampling was cancelled");
 }
 
 size_t ensemble_iterations(const Ensemble *ensemble) {
