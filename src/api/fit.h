@@ -30,8 +30,6 @@ void fit_conclude(PosterityFit *fit, bool converged, Text *verdict);
 /* What a column's draws fall short of, as a set of these. */
 enum { TROUBLE_STUCK = 1, TROUBLE_RHAT = 2, TROUBLE_ESS = 4, TROUBLE_NOT_FINITE = 8 };
 unsigned column_trouble(const PosterityFit *fit, size_t column);
-/* Whether a column is the same in every draw for a reason other than a stuck sampler. */
-bool column_is_fixed(const PosterityFit *fit, size_t column);
 
 /* The columns with the largest R-hat and the smallest ESS; the number of columns when there is none. */
 typedef struct {

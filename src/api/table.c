@@ -42,7 +42,7 @@ static void format_value(char *cell, double value, double unit) {
 static Row figures_row(const PosterityFit *fit, size_t column) {
     const Summary *s = &fit->draws->summaries[column];
     Row row = {.label = fit->draws->columns[column].label, .troubled = column_trouble(fit, column) != 0};
-    bool fixed = column_is_fixed(fit, column);
+    bool fixed = draws_column_is_fixed(fit->draws, column);
     /* Heavy tails blow up the sd, but not the range of the quantiles. */
     double spread = s->q95 > s->q5 ? fmin(s->sd, s->q95 - s->q5) : s->sd, unit = fixed ? 0 : spread / 30;
     double quantile_unit = fit->draws->columns[column].integer ? 0 : unit;

@@ -4,23 +4,15 @@
 #include "api/fit.h"
 
 static const double RHAT_APART = 1.1, BFMI_NEEDED = 0.3;
-static const double ROUNDING = 1e-14; /* a spread this small beside the mean is arithmetic, not uncertainty */
 enum { NAMES_SHOWN = 3 };
 
 static double least_ess(const Summary *summary) {
     return fmin(summary->ess_bulk, summary->ess_tail);
 }
 
-bool column_is_fixed(const PosterityFit *fit, size_t column) {
-    const ModelColumn *own = &fit->draws->columns[column];
-    const Summary *summary = &fit->draws->summaries[column];
-    bool must_move = own->block == BLOCK_PARAMETERS && !own->integer;
-    return own->constant || (!must_move && summary->sd <= ROUNDING * fabs(summary->mean));
-}
-
 unsigned column_trouble(const PosterityFit *fit, size_t column) {
     const Summary *summary = &fit->draws->summaries[column];
-    if (!fit->markov || column_is_fixed(fit, column))
+    if (!fit->markov || draws_column_is_fixed(fit->draws, column))
         return 0;
     if (summary->sd == 0)
         return TROUBLE_STUCK;
@@ -33,7 +25,7 @@ WorstColumns worst_columns(const PosterityFit *fit) {
     WorstColumns worst = {count, count};
     double rhat = 0, ess = INFINITY;
     for (size_t c = 0; fit->markov && c < count; c++) {
-        if (column_is_fixed(fit, c))
+        if (draws_column_is_fixed(fit->draws, c))
             continue;
         if (fit->draws->summaries[c].rhat > rhat)
             rhat = fit->draws->summaries[worst.rhat = c].rhat;

@@ -1,9 +1,12 @@
 #include "fit/draws.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+static const double ROUNDING = 1e-14; /* a spread this small beside the mean is arithmetic, not uncertainty */
 
 Draws *draws_create(const ModelColumn *columns, size_t column_count, const char *const *method_columns,
                     size_t method_column_count, size_t chains, Error *error) {
@@ -66,6 +69,13 @@ bool draws_summarize(Draws *draws, int threads, Error *error) {
         return false;
     draws->summaries = summaries;
     return true;
+}
+
+bool draws_column_is_fixed(const Draws *draws, size_t column) {
+    const ModelColumn *own = &draws->columns[column];
+    const Summary *summary = &draws->summaries[column];
+    bool must_move = own->block == BLOCK_PARAMETERS && !own->integer;
+    return own->constant || (!must_move && summary->sd <= ROUNDING * fabs(summary->mean));
 }
 
 void draws_note(Draws *draws, const char *format, ...) {

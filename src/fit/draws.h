@@ -57,6 +57,9 @@ bool draws_resize(const Draws *draws, DrawTable *table, size_t rows, Error *erro
 /* Sets draws->summaries from the kept table as it is now. */
 bool draws_summarize(Draws *draws, int threads, Error *error);
 
+/* Whether the model's column has no reason to vary, so that its R-hat and ESS mean nothing. Needs the summaries. */
+bool draws_column_is_fixed(const Draws *draws, size_t column);
+
 void draws_note(Draws *draws, const char *format, ...) PRINTF_LIKE(2);
 
 static inline size_t draws_width(const Draws *draws) {

@@ -11,7 +11,7 @@ static double shortfall(const Draws *draws) {
     double worst = 0;
     for (size_t k = 0; k < draws->column_count; k++) {
         const Summary *summary = &draws->summaries[k];
-        if (draws->columns[k].constant || isnan(summary->rhat))
+        if (draws_column_is_fixed(draws, k) || isnan(summary->rhat))
             continue;
         worst = fmax(worst, (summary->rhat - 1) / (RHAT_GOAL - 1));
         worst = fmax(worst, ESS_GOAL / fmin(summary->ess_bulk, summary->ess_tail));
