@@ -21,10 +21,8 @@ void bernoulli_logit_variate(int n, real alpha) {
 real bernoulli_logit_lpmf(int n, real alpha) { return -log1p_exp((1 - 2.0 * n) * alpha); }
 int bernoulli_logit_rng(real alpha) { return bernoulli_rng(inv_logit(alpha)); }
 
-// For n successes and m failures, both positive, with chances p + q = 1.
-real log_large_binomial(real n, real m, real p, real q) { return log_beta_kernel(n, m, p, q) + log(1 / n + 1 / m); }
 real log_binomial_mass(real n, real N, real theta) {
-  if (n > 1e5 && N - n > 1e5) return log_large_binomial(n, N - n, theta, 1 - theta);
+  if (n > 1e5 && N - n > 1e5) return log_beta_kernel(n, N - n, theta, 1 - theta) + log(1 / n + 1 / (N - n));
   return multiply_or_zero(n, log(theta)) + multiply_or_zero(N - n, log1p(-theta)) + log_choose(N, n);
 }
 
@@ -51,8 +49,11 @@ void binomial_logit_parameters(int N, real alpha) {
 void binomial_logit_variate(int n, int N, real alpha) { binomial_variate(n, N, alpha); }
 real binomial_logit_lpmf(int n, int N, real alpha) {
   if (N <= 1e5) return n * alpha - N * log1p_exp(alpha) + log_choose(N, n);
-  if (n > 1e5 && N - n > 1e5) return log_large_binomial(n, N - n, inv_logit(alpha), inv_logit(-alpha));
-  return -n * log1p_exp(-alpha) - (N - n) * log1p_exp(alpha) + log_choose(N, n);
+  real m = N - n;
+  real log_p = -log1p_exp(-alpha);
+  real log_q = -log1p_exp(alpha);
+  if (n <= 1e5 || m <= 1e5) return n * log_p + m * log_q + log_choose(N, n);
+  return log_beta_kernel_at_logs(n, m, log_p + log1p(m / n), log_q + log1p(n / m)) + log(1 / m + 1.0 / n);
 }
 int binomial_logit_rng(int N, real alpha) { return successes_rng(N, inv_logit(alpha)); }
 
@@ -125,7 +126,10 @@ int poisson_log_rng(real alpha) { return count_from(arrivals_rng(exp(alpha))); }
 
 // The mean is odds * phi. The terms tend to the Poisson's one by one as phi grows.
 real log_neg_binomial_mass(real n, real phi, real log_mean, real log1p_odds) {
-  if (n > 1e5) return log_beta_kernel(phi, n, exp(-log1p_odds), -expm1(-log1p_odds)) - log(n);
+  if (n > 1e5) {
+    real s = log1p(n / phi) - log1p_odds;
+    return log_beta_kernel_at_logs(phi, n, s, s + log_mean - log(n)) - log(n);
+  }
   return multiply_or_zero(n, log_mean) - (n + phi) * log1p_odds + log_rising_excess(phi, n) - lgamma(n + 1);
 }
 
@@ -184,8 +188,8 @@ int beta_neg_binomial_rng(real r, real alpha, real beta) {
 void yule_simon_parameters(real alpha) { require_positive(alpha); }
 void yule_simon_variate(int n, real alpha) { require_positive(n); }
 real yule_simon_lpmf(int n, real alpha) { return log(alpha) + lbeta(n, alpha + 1); }
-real yule_simon_lcdf(int n, real alpha) { return n < 1 ? negative_infinity() : log1m_exp(log(n) + lbeta(fmax(n, 1), alpha + 1)); }
-real yule_simon_lccdf(int n, real alpha) { return n < 1 ? 0.0 : log(n) + lbeta(fmax(n, 1), alpha + 1); }
+real yule_simon_lcdf(int n, real alpha) { return n < 1 ? negative_infinity() : log_beta_below(1, n, alpha, 1); }
+real yule_simon_lccdf(int n, real alpha) { return n < 1 ? 0.0 : log(n) + lbeta(n, alpha + 1); }
 // A geometric number of trials, whose chance has an exponential logarithm.
 int yule_simon_rng(real alpha) {
   return count_from(1 + floor(-std_exponential_rng() / log1m_exp(-std_exponential_rng() / alpha)));

@@ -28,24 +28,43 @@ real log_gamma_kernel(real a, real x) {
   return a * log_below_tangent(x / a) + (0.5 * log(a) - stirling_error(a) - 0.91893853320467274178);
 }
 
-// log(x^a y^b / B(a, b)) for x + y = 1, likewise.
-real log_beta_kernel(real a, real b, real x, real y) {
-  real n = a + b;
-  return a * log_below_tangent(x * (n / a)) + b * log_below_tangent(y * (n / b))
-         + (0.5 * log(a / n * b) - stirling_error(a) - stirling_error(b) + stirling_error(n) - 0.91893853320467274178);
+// The greatest value of log(x^a y^b / B(a, b)) for x + y = 1, which it takes at x = a / (a + b).
+real log_beta_peak(real a, real b) {
+  return 0.5 * log(a / (a + b) * b) - stirling_error(a) - stirling_error(b) + stirling_error(a + b)
+         - 0.91893853320467274178;
 }
 
-// log(B(a + c, b + d) / (B(a, b) B(c, d))). Any x would do below, and this one makes the kernels smallest.
+// Its value elsewhere.
+real log_beta_kernel(real a, real b, real x, real y) {
+  return a * log_below_tangent(x * ((a + b) / a)) + b * log_below_tangent(y * ((a + b) / b)) + log_beta_peak(a, b);
+}
+
+// The same, from the logarithms of x and y over their values at the peak.
+real log_beta_kernel_at_logs(real a, real b, real s, real t) {
+  return a * (s - expm1(s)) + b * (t - expm1(t)) + log_beta_peak(a, b);
+}
+
+// count * log_below_tangent(expected / count). The excess, expected - count, is known better than that difference.
+real log_cell_share(real count, real expected, real excess) {
+  return count * (excess > -0.5 * count ? log1p(excess / count) : log(expected / count)) - excess;
+}
+
+// log(B(a + c, b + d) / (B(a, b) B(c, d))). Its large terms are the deviance of a two-by-two table.
 real log_beta_overlap(real a, real b, real c, real d) {
-  real x = detach((a + c) / (a + b + c + d));
-  real y = detach((b + d) / (a + b + c + d));
-  return log_beta_kernel(a, b, x, y) + log_beta_kernel(c, d, x, y) - log_beta_kernel(a + c, b + d, x, y);
+  real n = a + b + c + d;
+  real excess = b * (c / n) - a * (d / n);
+  real x = (a + c) / n;
+  real y = (b + d) / n;
+  return log_cell_share(a, (a + b) * x, excess) + log_cell_share(b, (a + b) * y, -excess)
+         + log_cell_share(c, (c + d) * x, -excess) + log_cell_share(d, (c + d) * y, excess)
+         + log_beta_peak(a, b) + log_beta_peak(c, d) - log_beta_peak(a + c, b + d);
 }
 
 // The log probability that a beta(a, b) variable is below an independent beta(c, d) one.
 real log_beta_below(real a, real b, real c, real d) {
   int rare = a * d > b * c;
-  real log_p = log_beta_overlap(a, b, c, d) + log_beta_below_series(rare ? a : c, rare ? b : d, rare ? c : a, rare ? d : b);
+  real log_p = log_beta_overlap(a, b, c, d)
+               + log_beta_below_series(rare ? a : c, rare ? b : d, rare ? c : a, rare ? d : b);
   return rare ? log_p : log1m_exp(log_p);
 }
 
@@ -73,8 +92,9 @@ real lchoose(real n, real k) {
 int choose(int n, int k) {
   require(n >= 0 && k >= 0, "the arguments are ", n, " and ", k, ", but must not be negative");
   if (k > n) return 0;
-  real ways = round(falling_factorial(n, to_int(fmin(fmin(k, n - k), 17))) / tgamma(fmin(fmin(k, n - k), 17) + 1));
-  // Choosing 17 or more overflows already.
+  // With 17 or more on both sides, the ways overflow already.
+  real few = fmin(fmin(k, n - k), 17);
+  real ways = round(stepped_product(n, few, -1) / tgamma(few + 1));
   require(ways <= 2147483647, "the ways to choose ", k, " of ", n, " are too many for an int; use lchoose");
   return to_int(ways);
 }
