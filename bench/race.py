@@ -105,6 +105,10 @@ def cells(score: Score) -> list[str]:
     return [figure(score.gradient_ns / 1000), figure(score.seconds), figure(score.ess_per_second)]
 
 
+def measured(score: Score) -> dict[str, float]:
+    return {name: value for name, value in asdict(score).items() if not math.isnan(value)}
+
+
 def find_cases(folder: Path, only: Sequence[str]) -> list[Case]:
     models = sorted(folder.resolve().rglob("model.stan"))
     cases = [Case(model.parent.name, model, model.with_name("data.json")) for model in models]
@@ -174,7 +178,7 @@ def main() -> int:
     results = race_all(ours, peers, ready, arguments.seeds)
     if arguments.json:
         names = [engine.name for engine in (ours, *peers)]
-        table = {case: dict(zip(names, map(asdict, scores), strict=True)) for case, scores in results.items()}
+        table = {case: dict(zip(names, map(measured, scores), strict=True)) for case, scores in results.items()}
         arguments.json.write_text(json.dumps(table, indent=1))
     if len(results) < len(cases):
         print(f"Left out of the means, having failed: {len(cases) - len(results)} of {len(cases)} cases.")

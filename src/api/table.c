@@ -48,7 +48,7 @@ static Row figures_row(const PosterityFit *fit, size_t column) {
     double quantile_unit = fit->draws->columns[column].integer ? 0 : unit;
     format_value(row.cells[0], s->mean, unit);
     format_value(row.cells[1], fixed ? NAN : s->mcse, s->mcse / 10);
-    format_value(row.cells[2], fixed ? 0 : s->sd, fixed ? 0 : s->sd / 30);
+    format_value(row.cells[2], fixed && s->sd > 0 ? 0 : s->sd, fixed ? 0 : s->sd / 30);
     format_value(row.cells[3], s->q5, quantile_unit);
     format_value(row.cells[4], s->q50, quantile_unit);
     format_value(row.cells[5], s->q95, quantile_unit);

@@ -14,7 +14,7 @@
 #include "posterity.h"
 
 static const char PROGRAM[] = "data { matrix[2, 3] m; } parameters { vector[2] x; }"
-                              "transformed parameters { tuple(real, complex) t = (1, to_complex(x[1], x[2])); }"
+                              "transformed parameters { tuple(real, vector[2]) t = (1, x); }"
                               "model { x ~ normal(m[:, 2], 1); } generated quantities { int k = poisson_rng(3); }";
 
 /* Frees what the model was made from before it is used. */
