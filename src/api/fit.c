@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/record.h"
+
 PosterityFit *fit_create(PosterityModel *model, Draws *draws, const char *method, bool markov, int threads,
                          Error *error) {
     PosterityFit *fit = malloc(sizeof *fit);
@@ -105,13 +107,9 @@ char *posterity_fit_json(const PosterityFit *fit, const char *folder, PosterityE
     Json *root = json_copy(fit->results);
     json_put(root, "method", json_text(fit->method));
     json_put(root, "seed", json_copy(json_get(fit->settings, "seed")));
-    json_put(root, "chains", json_count(draws->chains));
-    json_put(root, "draws", json_count(draws->kept.rows));
+    record_write_outline(root, draws);
     if (folder)
         json_put(root, "output", json_text(folder));
-    Json *notes = json_put(root, "notes", json_list());
-    for (size_t i = 0; i < draws->note_count; i++)
-        json_append(notes, json_text(draws->notes[i]));
     Json *variables = json_put(root, "variables", json_record());
     for (size_t c = 0; c < draws->column_count; c++)
         put_summary(json_put(variables, draws->columns[c].label, json_record()), &draws->summaries[c], fit->markov);

@@ -25,15 +25,19 @@ static void write_columns(Json *list, const Draws *draws) {
     }
 }
 
-void record_write_draws(Json *record, const Draws *draws) {
+void record_write_outline(Json *record, const Draws *draws) {
     json_put(record, "chains", json_count(draws->chains));
     json_put(record, "draws", json_count(draws->kept.rows));
-    json_put(record, "warmup_draws", json_count(draws->warmup.rows));
-    json_put(record, "method_columns", json_count(draws->method_column_count));
-    write_columns(json_put(record, "columns", json_list()), draws);
     Json *notes = json_put(record, "notes", json_list());
     for (size_t i = 0; i < draws->note_count; i++)
         json_append(notes, json_text(draws->notes[i]));
+}
+
+void record_write_draws(Json *record, const Draws *draws) {
+    record_write_outline(record, draws);
+    json_put(record, "warmup_draws", json_count(draws->warmup.rows));
+    json_put(record, "method_columns", json_count(draws->method_column_count));
+    write_columns(json_put(record, "columns", json_list()), draws);
 
     Json *run = json_put(record, "run", json_record());
     json_put(run, "warmup_iterations", json_count(draws->warmup_iterations));

@@ -5,6 +5,8 @@
 #include "io/json.h"
 #include "io/stan_csv.h"
 
+/* The counts of chains and draws, and the notes: what `--json` shares with the file. */
+void record_write_outline(Json *record, const Draws *draws);
 void record_write_draws(Json *record, const Draws *draws);
 
 /* Draws with the columns that the record and a chain's header describe, and no rows yet. `path` is for messages. */
