@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #include "engine/engine.h"
-#include "model/model.h"
+#include "model/split.h"
 #include "trace/trace.h"
 
 enum { INPUT_POINT, INPUT_KEY };
@@ -18,6 +18,7 @@ typedef struct {
 } Workshop;
 
 void workshop_start(Workshop *workshop);
+void workshop_clear(Workshop *workshop); /* forgets its graph and values */
 void workshop_free(Workshop *workshop);
 
 /* A plan, made when first asked for. */
@@ -46,6 +47,11 @@ typedef struct {
     size_t ends[BLOCK_COUNT]; /* how many columns there are up to the end of each block */
 } Layout;
 
+typedef struct {
+    Span line;
+    Side side;
+} Settlement;
+
 struct Model {
     const Program *program;
     ModelOptions options;
@@ -65,6 +71,8 @@ struct Model {
     pthread_mutex_t lock; /* over the workshop and what follows, once the model is made */
     Target targets[TARGET_KINDS];
     const Plan *plans[PLAN_KINDS];
+    LIST(Settlement) settled;
+    struct Meaning *meaning;
 };
 
 /* layout.c */
@@ -76,6 +84,12 @@ Value layout_values(Tracer *tracer, const Program *program, BlockKind last);
 const Plan *model_plan(const Model *model, int kind, Error *error);
 bool model_constant(const Model *model, TargetKind target, double *constant, Error *error);
 Real target_of(Graph *graph, const Effects *effects, TargetKind target);
+
+/* meaning/split.c: under the lock; raises the workshop's trap. */
+Real split_target(Model *model, TargetKind target);
+static inline bool target_is_split(TargetKind target) {
+    return target == TARGET_LIKELIHOOD || target == TARGET_PRIOR;
+}
 
 /* pointwise.c: running the program for one point. A run that stops leaves its message in workshop.error. */
 typedef struct {

@@ -10,6 +10,13 @@ void workshop_start(Workshop *workshop) {
     workshop->graph = (Graph){.arena = &workshop->nodes, .work = &workshop->work};
 }
 
+void workshop_clear(Workshop *workshop) {
+    arena_release(&workshop->nodes, (ArenaMark){0});
+    arena_release(&workshop->work, (ArenaMark){0});
+    arena_release(&workshop->values, (ArenaMark){0});
+    workshop->graph = (Graph){.arena = &workshop->nodes, .work = &workshop->work};
+}
+
 void workshop_free(Workshop *workshop) {
     arena_free(&workshop->nodes);
     arena_free(&workshop->work);

@@ -17,9 +17,11 @@ static const Target *prepared_target(Model *model, TargetKind kind) {
         return target;
     Graph *graph = &model->workshop.graph;
     Real roots[] = {target_of(graph, &model->density, kind), failures_of(graph, &model->density)};
+    if (target_is_split(kind))
+        roots[0] = split_target(model, kind);
     graph_optimise(graph, roots, 2, true);
     target->value = graph_split_constant(graph, roots[0], &target->constant);
-    target->constant += model->density.apart;
+    target->constant += target_is_split(kind) ? 0 : model->density.apart;
     target->failures = roots[1];
     target->ready = true;
     return target;

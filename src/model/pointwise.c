@@ -20,10 +20,7 @@ void pointwise_free(Pointwise *run) {
 static TraceSetup fresh_setup(Pointwise *run, bool prints) {
     Workshop *workshop = &run->workshop;
     const Model *model = run->model;
-    arena_release(&workshop->nodes, (ArenaMark){0});
-    arena_release(&workshop->work, (ArenaMark){0});
-    arena_release(&workshop->values, (ArenaMark){0});
-    workshop->graph = (Graph){.arena = &workshop->nodes, .work = &workshop->work};
+    workshop_clear(workshop);
     run->tracer = NULL;
     return (TraceSetup){.program = model->program,
                         .library = &run->library,

@@ -57,8 +57,8 @@ ModelRunner *runner_create(const Model *model, TargetKind target, int lanes, Err
     runner->target = target;
     runner->lanes = (size_t)lanes;
     pointwise_start(&runner->pointwise, model);
-    if (make_buffers(runner, error) &&
-        (!model->density_traced || model_constant(model, target, &runner->constant, error)))
+    if (make_buffers(runner, error) && ((!model->density_traced && !target_is_split(target)) ||
+                                        model_constant(model, target, &runner->constant, error)))
         return runner;
     runner_free(runner);
     return NULL;

@@ -68,7 +68,9 @@ Value apply_call(Tracer *tracer, const Expr *call, const Value *arguments) {
                        ? call_function(tracer, call->function, arguments, false)
                        : promote(tracer, call_named(tracer, call->name, arguments, call->operand_count), &call->type);
     tracer_point_at(tracer, call->span);
-    return result;
+    if (tracer->setup.after_call)
+        result = tracer->setup.after_call(tracer->setup.call_context, call, result);
+    return tracer->setup.records ? record_call(tracer, call, arguments, result) : result;
 }
 
 Value evaluate_call(Tracer *tracer, const Expr *call) {

@@ -24,17 +24,38 @@ Value call_distribution(Tracer *tracer, const Builtin *builtin, const Value *arg
     return value_real(builtin->role == ROLE_CDF ? graph_unary(context->graph, OP_EXP, total) : total);
 }
 
+static Value family_call(Tracer *tracer, const Term *term, const char *suffix, const Value *arguments) {
+    const char *name = arena_format(tracer->context.scratch, "%s_%s", term->family, suffix);
+    return checked_call(tracer, library_find(tracer->setup.library, name), arguments, term->count);
+}
+
+Value term_untruncated(Tracer *tracer, const Term *term) {
+    return term->function ? call_function(tracer, term->function, term->arguments, false)
+                          : family_call(tracer, term, term->discrete ? "lpmf" : "lpdf", term->arguments);
+}
+
 /* The family's log cdf or log complementary cdf at a bound, for each element of the parameters. */
-static Value log_tail(Tracer *tracer, const Stmt *stmt, const Value *arguments, Value bound, bool upper_tail) {
-    const Expr *call = stmt->value;
-    Value *moved = arena_copy(tracer->context.scratch, arguments, (size_t)call->operand_count, sizeof(Value));
+static Value log_tail(Tracer *tracer, const Term *term, Value bound, bool upper_tail) {
+    Value *moved = arena_copy(tracer->context.scratch, term->arguments, (size_t)term->count, sizeof(Value));
     moved[0] = bound;
-    if (call->function)
-        return call_function(tracer, upper_tail ? stmt->truncation->lccdf : stmt->truncation->lcdf, moved, false);
-    Library *library = tracer->setup.library;
-    const char *name = arena_format(tracer->context.scratch, "%s_%s", library_find(library, call->name)->family,
-                                    upper_tail ? "lccdf" : "lcdf");
-    return checked_call(tracer, library_find(library, name), moved, call->operand_count);
+    if (term->function)
+        return call_function(tracer, upper_tail ? term->truncation->lccdf : term->truncation->lcdf, moved, false);
+    return family_call(tracer, term, upper_tail ? "lccdf" : "lcdf", moved);
+}
+
+Value term_log_mass(Tracer *tracer, const Term *term) {
+    Value lower = term->lower, upper = term->upper;
+    if (lower.kind && term->discrete) { /* a discrete bound is in the support */
+        lower = value_binary(&tracer->context, OP_SUBTRACT, lower, value_real(ONE));
+        lower.integer = term->lower.integer;
+    }
+    if (!lower.kind || !upper.kind)
+        return log_tail(tracer, term, lower.kind ? lower : upper, lower.kind);
+    Value tails[4];
+    int count = term->function && !term->truncation->lccdf ? 2 : 4;
+    for (int i = 0; i < count; i++)
+        tails[i] = log_tail(tracer, term, i % 2 ? lower : upper, i >= 2);
+    return call_named(tracer, count == 2 ? "log_diff_exp" : "log_mass_between", tails, count);
 }
 
 static void require_within(Tracer *tracer, const Expr *variate, Value y, Value bound, bool is_lower) {
@@ -47,33 +68,24 @@ static void require_within(Tracer *tracer, const Expr *variate, Value y, Value b
                      value_text(tracer, bound));
 }
 
-static Real log_truncated_mass(Tracer *tracer, const Stmt *stmt, const Value *arguments) {
+static Real truncated(Tracer *tracer, const Stmt *stmt, const Value *arguments, Real density) {
     Context *context = &tracer->context;
     const Truncation *truncation = stmt->truncation;
-    const Expr *call = stmt->value;
-    Value lower = truncation->lower ? evaluate(tracer, truncation->lower) : (Value){0};
-    Value upper = truncation->upper ? evaluate(tracer, truncation->upper) : (Value){0};
+    Term term = term_describe(tracer, stmt->value, arguments);
+    term.truncation = truncation;
+    term.lower = truncation->lower ? evaluate(tracer, truncation->lower) : (Value){0};
+    term.upper = truncation->upper ? evaluate(tracer, truncation->upper) : (Value){0};
     tracer_point_at(tracer, stmt->span);
     if (truncation->upper)
-        require_within(tracer, call->operands[0], arguments[0], upper, false);
-    if (truncation->lower) {
-        require_within(tracer, call->operands[0], arguments[0], lower, true);
-        if (strcmp(call->name + strlen(call->name) - 2, "mf") == 0) /* a discrete bound is in the support */
-            lower.real = graph_subtract(context->graph, lower.real, ONE);
-    }
-    Value mass;
-    if (!truncation->lower || !truncation->upper) {
-        mass = log_tail(tracer, stmt, arguments, truncation->lower ? lower : upper, truncation->lower);
-    } else {
-        Value tails[4];
-        int count = call->function && !truncation->lccdf ? 2 : 4;
-        for (int i = 0; i < count; i++)
-            tails[i] = log_tail(tracer, stmt, arguments, i % 2 ? lower : upper, i >= 2);
-        mass = call_named(tracer, count == 2 ? "log_diff_exp" : "log_mass_between", tails, count);
-    }
+        require_within(tracer, stmt->value->operands[0], arguments[0], term.upper, false);
+    if (truncation->lower)
+        require_within(tracer, stmt->value->operands[0], arguments[0], term.lower, true);
+    Value mass = term_log_mass(tracer, &term);
     /* A scalar mass serves every element of the variate. */
     double repeats = mass.kind == VALUE_SCALAR ? (double)value_size(arguments[0]) : 1;
-    return graph_multiply(context->graph, real_number(repeats), value_sum(context, mass));
+    Real lost = graph_multiply(context->graph, real_number(repeats), value_sum(context, mass));
+    density = graph_subtract(context->graph, density, lost);
+    return tracer->setup.records ? record_truncated(tracer, &term, density) : density;
 }
 
 void execute_tilde(Tracer *tracer, const Stmt *stmt) {
@@ -81,7 +93,7 @@ void execute_tilde(Tracer *tracer, const Stmt *stmt) {
     const Value *arguments = evaluate_all(tracer, call->operands, call->operand_count);
     Real density = apply_call(tracer, call, arguments).real;
     if (stmt->truncation && (stmt->truncation->lower || stmt->truncation->upper))
-        density = graph_subtract(tracer->context.graph, density, log_truncated_mass(tracer, stmt, arguments));
+        density = truncated(tracer, stmt, arguments, density);
 
     bool data_only = !call->function;
     for (int i = 0; i < call->operand_count; i++)

@@ -140,7 +140,7 @@ void trace_parameters(Tracer *tracer, Value point) {
             set_parameter(tracer, block->statements[i], constrain(tracer, block->statements[i]->sized, point, &next));
 }
 
-static void unconstrain(Tracer *tracer, const SizedType *sized, Value x, int array_rank, double **next) {
+static void unconstrain(Tracer *tracer, const SizedType *sized, Value x, int array_rank, Real **next) {
     Context *context = &tracer->context;
     if (goes_by_element(sized) && array_rank > 0) {
         for (int i = 0; i < value_length(x); i++)
@@ -150,13 +150,26 @@ static void unconstrain(Tracer *tracer, const SizedType *sized, Value x, int arr
             unconstrain(tracer, &sized->fields[i], x.parts->items[i], sized->fields[i].type.array_rank, next);
     } else if (x.kind == VALUE_COMPLEX) {
         for (size_t i = 0; i < 2 * value_size(x); i++)
-            *(*next)++ = value_at(context, x.parts->items[i % 2], i / 2).number;
+            *(*next)++ = value_at(context, x.parts->items[i % 2], i / 2);
     } else {
         Value free = sized->constraint ? call_for_type(tracer, sized, "unconstrain", &x, NULL)
                                        : apply_bounds(tracer, sized, x, "unconstrain");
         for (size_t i = 0; i < value_size(free); i++)
-            *(*next)++ = value_at(context, free, i).number;
+            *(*next)++ = value_at(context, free, i);
     }
+}
+
+Value trace_free_values(Tracer *tracer, size_t dimension) {
+    tracer_enter(tracer);
+    const Stmt *block = tracer->setup.program->blocks[BLOCK_PARAMETERS];
+    Real *cells = cells_new(&tracer->context, dimension), *next = cells;
+    for (int i = 0; i < block->count; i++) {
+        const Stmt *stmt = block->statements[i];
+        if (stmt->kind == STMT_DECLARE && stmt->sized->type.kind != TYPE_INT)
+            unconstrain(tracer, stmt->sized, tracer_variable(tracer, stmt->variable), stmt->sized->type.array_rank,
+                        &next);
+    }
+    return value_from_cells(&tracer->context, shape_vector((int)(next - cells)), false, cells);
 }
 
 void trace_unconstrain(Tracer *tracer, const Dataset *values, double *point) {
@@ -168,7 +181,7 @@ void trace_unconstrain(Tracer *tracer, const Dataset *values, double *point) {
         if (stmt->kind != STMT_DECLARE)
             continue;
         if (dataset_has(tracer, values, stmt->variable->name, stmt->sized)) {
-            double *next = point + starts[i];
+            Real *next = (Real *)point + starts[i];
             Value x = read_variable(tracer, values, stmt->variable->name, stmt->sized);
             unconstrain(tracer, stmt->sized, x, stmt->sized->type.array_rank, &next);
             tracer_point_at(tracer, stmt->span);

@@ -141,7 +141,10 @@ static void execute_return(Tracer *tracer, const Stmt *stmt) {
 }
 
 static void execute_increment(Tracer *tracer, const Stmt *stmt, Real *total) {
-    Real x = value_sum(&tracer->context, evaluate(tracer, stmt->value));
+    Value added = evaluate(tracer, stmt->value);
+    Real x = value_sum(&tracer->context, added);
+    if (tracer->setup.records && stmt->kind == STMT_TARGET)
+        x = record_increment(tracer, stmt, added, x);
     tracer_point_at(tracer, stmt->span);
     tracer_add(tracer, total, x);
 }

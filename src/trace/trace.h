@@ -25,6 +25,10 @@ typedef struct {
     Evaluation *at_hand; /* if set, branches on traced values follow these numbers, so every program can be traced */
     bool batches_loops;  /* trace a long loop once, on columns, where its passes are independent */
     bool demands_finite; /* stop at the first statement that adds an infinity or NaN to the target */
+    bool records;        /* marks densities and increments; see terms.h */
+    /* If set, may replace the result of each call in the user's program. */
+    Value (*after_call)(void *context, const Expr *call, Value result);
+    void *call_context;
     void (*print)(void *context, const char *line); /* may be NULL */
     void *print_context;
 } TraceSetup;
@@ -40,6 +44,8 @@ typedef struct {
 Tracer *tracer_create(const TraceSetup *setup);
 Stop tracer_stop(const Tracer *tracer);
 Effects *tracer_effects(Tracer *tracer);
+/* The key and the hooks may be changed between blocks. */
+TraceSetup *tracer_setup(Tracer *tracer);
 
 /* Reads and checks the data, which must outlive the tracer, and runs the transformed data block. */
 void trace_data(Tracer *tracer, const Dataset *data);
@@ -50,10 +56,18 @@ size_t *trace_parameter_starts(Tracer *tracer);
 void trace_parameters(Tracer *tracer, Value point);
 /* Overwrites the coordinates of the parameters that `values` names. */
 void trace_unconstrain(Tracer *tracer, const Dataset *values, double *point);
+/* The unconstrained point of the parameters as they are set, a vector. */
+Value trace_free_values(Tracer *tracer, size_t dimension);
 /* Runs a block after the parameters, and checks the constraints of its variables. */
 void trace_block(Tracer *tracer, BlockKind block);
 
 Value tracer_variable(const Tracer *tracer, const Variable *variable);
+void tracer_set_variable(Tracer *tracer, const Variable *variable, Value x);
+/* A variable's value from a dataset, checked against its declaration; whether the dataset names it. */
+Value read_variable(Tracer *tracer, const Dataset *data, const char *name, const SizedType *sized);
+bool dataset_has(Tracer *tracer, const Dataset *data, const char *name, const SizedType *sized);
+/* A bound with x's sizes, or a scalar. */
+Value evaluate_bound(Tracer *tracer, const Expr *bound, Value x);
 /* An unset value with a declaration's sizes. */
 Value tracer_blank(Tracer *tracer, const SizedType *sized);
 /* For working with values, and calling functions. */

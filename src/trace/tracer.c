@@ -186,6 +186,10 @@ Effects *tracer_effects(Tracer *tracer) {
     return &tracer->effects;
 }
 
+TraceSetup *tracer_setup(Tracer *tracer) {
+    return &tracer->setup;
+}
+
 Context *tracer_context(Tracer *tracer) {
     tracer_enter(tracer);
     return &tracer->context;
@@ -193,4 +197,8 @@ Context *tracer_context(Tracer *tracer) {
 
 Value tracer_variable(const Tracer *tracer, const Variable *variable) {
     return tracer->program_frame.slots[variable->slot].value;
+}
+
+void tracer_set_variable(Tracer *tracer, const Variable *variable, Value x) {
+    tracer->program_frame.slots[variable->slot] = (Slot){x, ONE};
 }

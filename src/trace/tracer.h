@@ -1,7 +1,7 @@
 /* The evaluator's state, and what its files need of one another. */
 #pragma once
 
-#include "trace/trace.h"
+#include "trace/terms.h"
 
 /* A branch on a traced value runs both arms. `live` is the condition under which the current statement really runs:
  * a plain 1 or 0 until such a branch is met. Assignments select on it, and checks and target += are masked by it. */
@@ -156,15 +156,16 @@ bool builtin_apply(Tracer *tracer, const Builtin *builtin, const Value *argument
 
 /* distribution.c */
 Value call_distribution(Tracer *tracer, const Builtin *builtin, const Value *arguments, int count);
+Value term_untruncated(Tracer *tracer, const Term *term); /* the log densities, or their sum */
 void execute_tilde(Tracer *tracer, const Stmt *stmt);
 
 /* constraint.c */
 void check_constraint(Tracer *tracer, const char *name, const SizedType *sized, Value x);
-/* A bound with x's sizes, or a scalar. */
-Value evaluate_bound(Tracer *tracer, const Expr *bound, Value x);
 /* The position of an element of `ok` that is known to be false; the rest become checks. */
 bool find_violation(Tracer *tracer, Value ok, size_t *position);
 
-/* input.c */
-Value read_variable(Tracer *tracer, const Dataset *data, const char *name, const SizedType *sized);
-bool dataset_has(Tracer *tracer, const Dataset *data, const char *name, const SizedType *sized);
+/* terms.c: each record_ function gives its value with a mark on it. */
+Term term_describe(Tracer *tracer, const Expr *call, const Value *arguments);
+Value record_call(Tracer *tracer, const Expr *call, const Value *arguments, Value result);
+Real record_truncated(Tracer *tracer, const Term *term, Real density);
+Real record_increment(Tracer *tracer, const Stmt *stmt, Value added, Real total);

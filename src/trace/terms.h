@@ -1,0 +1,39 @@
+/* What the marks of a recording trace mean (TraceSetup.records). Each density call of the user's program, each call of
+ * a cdf and each `target +=` gives its value as graph_mark(value, Term). Terms live in the graph's arena. */
+#pragma once
+
+#include "trace/trace.h"
+
+typedef enum { TERM_DENSITY, TERM_TAIL, TERM_INCREMENT } TermKind;
+
+typedef struct {
+    TermKind kind;
+    Span span;
+    const Expr *call;         /* NULL for an increment, and for a term that stands for a flat prior */
+    const char *family;       /* "normal"; a GLM is recorded as its plain family, with the linear predictor */
+    const Function *function; /* of a user's distribution */
+    bool discrete;
+    int count;
+    const Value *arguments; /* the variate first; an increment has only what it adds, and a tail only its variate */
+    const Truncation *truncation;
+    Value lower, upper; /* of the truncation, whose mass the marked value has lost; VALUE_NONE where there is none */
+} Term;
+
+static inline const Term *term_of(Real x) {
+    return real_as(x, OP_MARK) ? real_node(x)->payload : NULL;
+}
+
+/* A vectorised density is a sum over observations, each a scalar, a vector or a matrix of the variate. */
+size_t term_observations(const Term *term);
+/* Whether every argument of one observation is a scalar. */
+bool term_is_scalar(const Term *term);
+/* The term of one observation alone. */
+Term term_observation(Tracer *tracer, const Term *term, size_t index);
+
+/* For each observation, with the truncation. */
+Value term_log_densities(Tracer *tracer, const Term *term);
+/* Of the interval from term->lower to term->upper, for each element of the parameters. */
+Value term_log_mass(Tracer *tracer, const Term *term);
+
+/* A draw of the variate that honours the truncation. Fails at the term's line if the family cannot be drawn. */
+Value term_draw(Tracer *tracer, const Term *term);
