@@ -100,6 +100,17 @@ typedef struct {
 bool posterity_time_gradient(const PosterityModel *model, size_t count, const double *points, PosterityTiming *timing,
                              PosterityError *error);
 
+/* ---- Prior and likelihood ---- */
+
+typedef enum { POSTERITY_PRIOR = 1, POSTERITY_LIKELIHOOD } PosteritySide;
+
+/* Puts what a line of the program adds to the target on one side. This is the one call that changes a model: make it
+ * before anything that needs the split. */
+bool posterity_model_settle(PosterityModel *model, int line, PosteritySide side, PosterityError *error);
+/* Each statement's side, and whether the prior is proper: for people, and as one JSON object. */
+char *posterity_split_text(const PosterityModel *model, PosterityError *error);
+char *posterity_split_json(const PosterityModel *model, PosterityError *error);
+
 /* ---- What every method takes ---- */
 
 enum { POSTERITY_AUTOMATIC = -1 };

@@ -2,16 +2,18 @@
 
 #include "cli.h"
 
-static void report(const char *path, const PosterityModel *model, bool json) {
-    if (json && model)
-        printf("{\"valid\": true, \"dimension\": %zu}\n", posterity_model_dimension(model));
+static bool report_model(const char *path, const PosterityModel *model, bool json) {
+    PosterityError error;
+    char *split = json ? posterity_split_json(model, &error) : posterity_split_text(model, &error);
+    if (!split)
+        show_error(&error);
     else if (json)
-        printf("{\"valid\": true}\n");
-    else if (model)
-        printf("%s is a valid program, and the data suit it. Unconstrained parameters: %zu\n", path,
-               posterity_model_dimension(model));
+        printf("{\"valid\": true, \"dimension\": %zu, \"split\": %s}\n", posterity_model_dimension(model), split);
     else
-        printf("%s is a valid program.\n", path);
+        printf("%s is a valid program, and the data suit it. Unconstrained parameters: %zu\n%s", path,
+               posterity_model_dimension(model), split);
+    posterity_text_free(split);
+    return split != NULL;
 }
 
 static int run_check(Invocation *call) {
@@ -29,8 +31,12 @@ static int run_check(Invocation *call) {
     PosterityProgram *program = open_program(path);
     PosterityModel *model = program && inputs.data ? open_model(&inputs, program) : NULL;
     bool good = inputs.data ? model != NULL : program != NULL;
-    if (good)
-        report(path, model, json);
+    if (model)
+        good = report_model(path, model, json);
+    else if (good && json)
+        printf("{\"valid\": true}\n");
+    else if (good)
+        printf("%s is a valid program.\n", path);
     posterity_model_free(model);
     posterity_program_free(program);
     return good ? EXIT_OK : EXIT_FAILED;
@@ -41,7 +47,7 @@ const Command CHECK_COMMAND = {
     .operands = "MODEL",
     .operands_least = 1,
     .operands_most = 1,
-    .summary = "Check a model's syntax and types, and with --data its data",
+    .summary = "Check a model's syntax and types, and with --data its data, prior and likelihood",
     .example = "posterity check examples/coin.stan",
     .run = run_check,
 };

@@ -67,8 +67,8 @@ double option_real(Invocation *call, const char *name, Option option, double abo
 /* ---- inputs.c: the model and its data ---- */
 
 typedef struct {
-    Option data, seed, instruction_set;
-    struct poptOption table[4];
+    Option data, seed, instruction_set, prior_lines, likelihood_lines;
+    struct poptOption table[6];
     PosterityModelOptions model;
 } Inputs;
 
@@ -79,6 +79,8 @@ void inputs_read_options(Inputs *inputs, Invocation *call);
 /* These show the program's warnings, and any error. */
 PosterityProgram *open_program(const char *path);
 PosterityModel *open_model(const Inputs *inputs, PosterityProgram *program);
+/* Applies --prior-line and --likelihood-line. open_model does so itself. */
+bool settle_lines(const Inputs *inputs, PosterityModel *model, PosterityError *error);
 
 /* ---- fitting.c: all that a method's command does but the method ---- */
 

@@ -30,8 +30,11 @@ static Value family_call(Tracer *tracer, const Term *term, const char *suffix, c
 }
 
 Value term_untruncated(Tracer *tracer, const Term *term) {
-    return term->function ? call_function(tracer, term->function, term->arguments, false)
-                          : family_call(tracer, term, term->discrete ? "lpmf" : "lpdf", term->arguments);
+    if (term->function)
+        return call_function(tracer, term->function, term->arguments, false);
+    if (term->kind == TERM_TAIL)
+        return family_call(tracer, term, strrchr(term->call->name, '_') + 1, term->arguments);
+    return family_call(tracer, term, term->discrete ? "lpmf" : "lpdf", term->arguments);
 }
 
 /* The family's log cdf or log complementary cdf at a bound, for each element of the parameters. */

@@ -110,7 +110,10 @@ static Real marked(Tracer *tracer, Real x, Term term, bool as_written) {
 
 Term term_describe(Tracer *tracer, const Expr *call, const Value *arguments) {
     const char *name = call->name;
-    return (Term){.span = call->span,
+    Span span = call->span; /* in `y ~ f(x)` the call starts at f */
+    if (call->operands[0]->span.source == span.source && call->operands[0]->span.start < span.start)
+        span.start = call->operands[0]->span.start;
+    return (Term){.span = span,
                   .call = call,
                   .family = call->function
                                 ? arena_text(tracer->context.graph->arena, name, (size_t)(strrchr(name, '_') - name))
@@ -191,10 +194,7 @@ Value record_call(Tracer *tracer, const Expr *call, const Value *arguments, Valu
     if (!tail && call->function && only_forwards(tracer, result.real, arguments[0]))
         return result;
     Term term = term_describe(tracer, call, arguments);
-    if (tail) {
-        term.kind = TERM_TAIL;
-        term.count = 1;
-    }
+    term.kind = tail ? TERM_TAIL : TERM_DENSITY;
     bool as_written = !rewrite_glm(tracer, &term);
     return value_real(marked(tracer, result.real, term, as_written));
 }

@@ -14,7 +14,7 @@ typedef struct {
     const Function *function; /* of a user's distribution */
     bool discrete;
     int count;
-    const Value *arguments; /* the variate first; an increment has only what it adds, and a tail only its variate */
+    const Value *arguments; /* the variate first; an increment has only what it adds */
     const Truncation *truncation;
     Value lower, upper; /* of the truncation, whose mass the marked value has lost; VALUE_NONE where there is none */
 } Term;

@@ -18,8 +18,10 @@ static Value draw_from_prior(Query *query, Meaning *meaning, Value values, void 
     return values_as_columns(meaning, prior_draw(meaning, &prior));
 }
 
-static bool is_density(const Piece *piece) {
-    return term_of(piece->core) && term_of(piece->core)->kind == TERM_DENSITY;
+/* A density, or the log tail of censored observations. */
+static bool is_sum_over_observations(const Piece *piece) {
+    const Term *term = term_of(piece->core);
+    return term && (term->kind == TERM_DENSITY || (piece->weight > 0 && strstr(term->call->name, "_lc")));
 }
 
 /* Adds the observations of one run of a statement: those of its densities if it only adds them up. */
@@ -35,7 +37,7 @@ static void add_observations(Query *query, Meaning *meaning, const Piece *pieces
             meaning_fail(meaning, pieces[i].span, "move the condition into the arguments, with ?:",
                          "whether this runs depends on a parameter, so it is not the likelihood of an observation");
         total = graph_add(meaning->graph, total, pieces[i].value);
-        by_terms &= is_density(&pieces[i]) || !(real_traits(meaning, pieces[i].value) & HAS_PARAMETER);
+        by_terms &= is_sum_over_observations(&pieces[i]) || !(real_traits(meaning, pieces[i].value) & HAS_PARAMETER);
     }
     if (!by_terms) {
         Value added = all_likelihood && pieces->increment ? pieces->increment->arguments[0] : value_real(total);
@@ -44,7 +46,7 @@ static void add_observations(Query *query, Meaning *meaning, const Piece *pieces
                        span_line(pieces->increment ? pieces->increment->span : pieces->span));
     }
     for (size_t i = 0; by_terms && i < count; i++) {
-        if (pieces[i].side == SIDE_LIKELIHOOD && is_density(&pieces[i])) {
+        if (pieces[i].side == SIDE_LIKELIHOOD && is_sum_over_observations(&pieces[i])) {
             Value each = term_log_densities(meaning->tracer, term_of(pieces[i].core));
             each = value_binary(context, OP_MULTIPLY, value_real(real_number(pieces[i].weight)), each);
             LIST_PUSH(meaning->arena, *observations, each);
