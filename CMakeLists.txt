@@ -4,6 +4,7 @@ project(posterity VERSION 0.1.0 LANGUAGES C CXX)
 option(POSTERITY_TESTS "Build the unit tests" OFF)
 option(POSTERITY_WERROR "Treat warnings as errors" OFF)
 option(POSTERITY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(POSTERITY_SUNDIALS "Solve stiff ODEs and DAEs, with SUNDIALS 6" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -31,7 +32,7 @@ endif()
 find_package(Threads REQUIRED)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "/src/(cli|engine/lanes)/")
+list(FILTER library_sources EXCLUDE REGEX "/src/(cli|engine/lanes|solvers/lanes|solvers/sundials)/")
 add_library(posterity_core STATIC ${library_sources})
 target_include_directories(posterity_core PUBLIC include src)
 target_link_libraries(posterity_core PUBLIC m Threads::Threads)
@@ -60,6 +61,20 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_lanes_build(posterity_core avx512 8 8 -mavx512f -mavx512dq -mfma)
 endif()
 
+# The ODE stepper, likewise; src/solvers/ode.c picks one. A row of its lanes is one vector.
+function(add_stepper_build name lanes)
+  add_library(stepper_${name} OBJECT src/solvers/lanes/stepper.c)
+  target_include_directories(stepper_${name} PRIVATE src)
+  target_compile_definitions(stepper_${name} PRIVATE BUILD=${name} LANES=${lanes} WIDTH=${lanes})
+  target_compile_options(stepper_${name} PRIVATE -ffp-contract=off -Wno-psabi ${ARGN})
+  target_sources(posterity_core PRIVATE $<TARGET_OBJECTS:stepper_${name}>)
+endfunction()
+add_stepper_build(baseline 4)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_stepper_build(avx2 4 -mavx2 -mfma)
+  add_stepper_build(avx512 8 -mavx512f -mavx512dq -mfma)
+endif()
+
 # Libraries are linked statically where they can be: loading them would take longer than a small fit does.
 find_library(JSON_C NAMES libjson-c.a REQUIRED)
 target_link_libraries(posterity_core PUBLIC ${JSON_C})
@@ -70,6 +85,15 @@ find_library(REFERENCE_BLAS NAMES libblas.a PATH_SUFFIXES blas REQUIRED)
 target_link_libraries(posterity_core PUBLIC ${REFERENCE_LAPACK} ${REFERENCE_BLAS} ${CMAKE_DL_LIBS} m)
 target_link_options(posterity_core PUBLIC LINKER:--exclude-libs,liblapack_pic.a:libblas.a)
 
+if(POSTERITY_SUNDIALS)
+  find_library(CVODES NAMES libsundials_cvodes.a REQUIRED)
+  find_library(IDAS NAMES libsundials_idas.a REQUIRED)
+  set(SUNDIALS ${CVODES} ${IDAS})
+  target_sources(posterity_core PRIVATE src/solvers/sundials/implicit.c)
+  target_link_libraries(posterity_core PUBLIC ${SUNDIALS} m)
+  set_source_files_properties(src/solvers/ode.c PROPERTIES COMPILE_DEFINITIONS POSTERITY_SUNDIALS)
+endif()
+
 set_source_files_properties(src/api/objects.c PROPERTIES COMPILE_DEFINITIONS POSTERITY_VERSION="${PROJECT_VERSION}")
 
 # The core shows every internal name, for the unit tests. The libraries are made from one object that shows only the
@@ -77,7 +101,7 @@ set_source_files_properties(src/api/objects.c PROPERTIES COMPILE_DEFINITIONS POS
 add_custom_command(
   OUTPUT posterity.o
   COMMAND ${CMAKE_LINKER} -r --force-group-allocation --whole-archive $<TARGET_FILE:posterity_core>
-          --no-whole-archive ${JSON_C} ${REFERENCE_LAPACK} ${REFERENCE_BLAS} -o posterity.o
+          --no-whole-archive ${JSON_C} ${REFERENCE_LAPACK} ${REFERENCE_BLAS} ${SUNDIALS} -o posterity.o
   COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=posterity_* posterity.o
   DEPENDS posterity_core
   VERBATIM)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/dataset.h"
-#include "graph/graph.h"
+#include "graph/evaluate.h"
 
 /* Containers up to this size are handled element by element, so that loops over them can be rolled into kernels. */
 enum { SMALL_TENSOR = 16 };
@@ -78,6 +78,13 @@ typedef struct Context {
     /* Call a function value; or a library function or operator ("multiply") by name. */
     Value (*call)(struct Context *context, Value function, Value *arguments, int count);
     Value (*call_named)(struct Context *context, const char *name, Value *arguments, int count);
+    /* Runs a job in a context of its own, which builds into another graph and may follow values at hand. *failures
+     * becomes the number of the job's checks that fail. False if the job stopped, or prints with no values at hand. */
+    bool (*run_apart)(struct Context *context, Graph *graph, Evaluation *at_hand,
+                      void (*job)(struct Context *apart, void *closure), void *closure, Real *failures);
+    /* 1 where the current statement really runs, 0 in an arm not taken. */
+    Real (*condition)(struct Context *context);
+    bool values_only; /* nothing made now will be differentiated */
 } Context;
 
 _Noreturn void context_fail(Context *context, const char *format, ...) PRINTF_LIKE(2);

@@ -3,6 +3,7 @@
 
 void trace_block(Tracer *tracer, BlockKind block) {
     tracer_enter(tracer);
+    tracer->context.values_only = block == BLOCK_GENERATED_QUANTITIES;
     const Stmt *body = tracer->setup.program->blocks[block];
     for (int i = 0; i < body->count; i++)
         execute(tracer, body->statements[i]);

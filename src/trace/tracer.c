@@ -128,6 +128,10 @@ static Value context_call_named(Context *context, const char *name, Value *argum
     return call_named((Tracer *)context, name, arguments, count);
 }
 
+static Real context_condition(Context *context) {
+    return tracer_condition((Tracer *)context);
+}
+
 /* A tensor remembers its column, which belongs to one graph, so each tracer needs headers of its own. */
 static Value borrowed(Context *context, Value x) {
     if (value_has_parts(x)) {
@@ -158,7 +162,9 @@ Tracer *tracer_create(const TraceSetup *setup) {
                                 .holds = context_holds,
                                 .number = context_number,
                                 .call = context_call,
-                                .call_named = context_call_named};
+                                .call_named = context_call_named,
+                                .run_apart = run_apart,
+                                .condition = context_condition};
     tracer->program_frame.slots = ARENA_NEW(setup->values, Slot, (size_t)setup->program->slot_count);
     tracer_enter(tracer);
     if (setup->data) {

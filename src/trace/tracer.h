@@ -151,6 +151,10 @@ Value evaluate_call(Tracer *tracer, const Expr *call);
 /* Runs a user's call on evaluated arguments. */
 Value apply_call(Tracer *tracer, const Expr *call, const Value *arguments);
 
+/* apart.c: see Context. */
+bool run_apart(Context *context, Graph *graph, Evaluation *at_hand, void (*job)(Context *, void *), void *closure,
+               Real *failures);
+
 /* overload.c: false if no Stan definition, native or primitive of the name fits. */
 bool builtin_apply(Tracer *tracer, const Builtin *builtin, const Value *arguments, int count, Value *result);
 
