@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "infer/mcmc/ensemble.h"
+#include "model/discrete/discrete.h"
 
 enum { TASK_DRAWS = 8 * LANES_MAX };
 
@@ -62,7 +63,8 @@ void generator_close(Generator *generator) {
 ModelRunner *generator_runner(Generator *generator, int member, int lanes, Error *error) {
     ModelRunner **runner = lanes == LANES_MAX ? &generator->members[member].wide : &generator->members[member].narrow;
     if (!*runner)
-        *runner = runner_create(generator->options.model, TARGET_POSTERIOR, lanes, error);
+        *runner = runner_create(generator->options.model, generator->options.discrete ? TARGET_JOINT : TARGET_POSTERIOR,
+                                lanes, error);
     return *runner;
 }
 
@@ -70,6 +72,9 @@ ModelRunner *generator_runner(Generator *generator, int member, int lanes, Error
 static bool fill_batch(const Generator *generator, Member *member, size_t start, size_t busy) {
     const Draws *draws = generator->draws;
     size_t dimension = draws->dimension, places[LANES_MAX];
+    size_t held = 0;
+    if (generator->options.discrete)
+        model_discrete(generator->options.model, &held);
     bool kept = generator->table == &draws->kept;
     uint64_t keys[LANES_MAX];
     for (size_t l = 0; l < LANES_MAX; l++) {
@@ -80,6 +85,8 @@ static bool fill_batch(const Generator *generator, Member *member, size_t start,
         places[l] = chain * generator->table->rows + row;
         for (size_t i = 0; i < dimension; i++)
             member->points[i * LANES_MAX + l] = generator->points[draw * dimension + i];
+        for (size_t i = 0; i < held; i++)
+            runner_discrete(member->wide)[i * LANES_MAX + l] = generator->options.discrete[draw * held + i];
     }
     const char *reason;
     size_t rejected = runner_rejection(member->wide, &reason);

@@ -12,6 +12,8 @@ typedef struct {
     int threads; /* at most */
     void *context;
     bool (*poll)(void *context); /* called often, on the calling thread; false cancels */
+    /* If set, the runners are of TARGET_JOINT, and the points' discrete values are here, in the points' order. */
+    const double *discrete;
 } GeneratorOptions;
 
 /* The arena has a trap. */

@@ -6,6 +6,7 @@
 
 #include "fit/extend.h"
 #include "fit/generate.h"
+#include "fit/gibbs.h"
 #include "infer/mcmc/starts.h"
 #include "infer/mcmc/warmup.h"
 #include "infer/nuts/nuts.h"
@@ -13,7 +14,7 @@
 _Static_assert((int)SAMPLE_DEPTH_LIMIT <= (int)NUTS_DEPTH_LIMIT, "NUTS must have room for the deepest tree");
 
 static const double PROGRESS_SECONDS = 0.05;
-enum { THREADS_LIMIT = 256, BUFFER_VALUES = 1 << 22 };
+enum { THREADS_LIMIT = 256, BUFFER_VALUES = 1 << 22, GIBBS_WARMUP = 200 };
 
 typedef struct {
     const Model *model;
@@ -24,6 +25,7 @@ typedef struct {
     Generator *generator;
     Ensemble *ensemble; /* NULL for a model without parameters */
     Warmup *warmup;     /* NULL once it is over */
+    Gibbs *gibbs;       /* NULL unless there are discrete parameters that cannot be summed out */
     double constant;    /* that lp__ adds to the density */
 
     /* Where transitions are being recorded: rows from `first` of the table, which may be NULL. Their unconstrained
@@ -31,6 +33,8 @@ typedef struct {
     DrawTable *table;
     size_t first, count, buffer_rows;
     double *buffer;
+    size_t held; /* how many discrete values the Gibbs steps hold for each chain */
+    double *held_buffer;
 
     size_t planned; /* iterations per chain in the whole run, as now foreseen */
     size_t warmup_divergences;
@@ -63,10 +67,28 @@ static bool open_density(void *context, int member, int lanes, Density *density,
     return runner != NULL;
 }
 
+static bool seat_chains(void *context, int member, size_t first, bool move, Error *error) {
+    const Run *run = context;
+    GibbsBatch batch = {generator_runner(run->generator, member, run->ensemble->lanes, error), member, first};
+    const double *points[LANES_MAX];
+    for (size_t l = 0; l < LANES_MAX && first + l < run->draws->chains; l++)
+        points[l] = (const double *)ensemble_chain(run->ensemble, first + l)->current->position;
+    if (!move)
+        gibbs_load(run->gibbs, batch);
+    return !move || gibbs_sweep(run->gibbs, batch, points, error);
+}
+
+static void hold_discrete(const Run *run, size_t chain, size_t iteration) {
+    if (run->gibbs)
+        memcpy(run->held_buffer + (chain * run->count + iteration) * run->held, gibbs_values(run->gibbs, chain),
+               run->held * sizeof(double));
+}
+
 static bool pin_start(void *context, size_t chain, double *point, Error *error) {
     const Run *run = context;
     const Dataset *values = run->options.init_count ? run->options.inits[chain % run->options.init_count] : NULL;
-    return !values || model_unconstrain(run->model, values, point, error);
+    return !values || (run->gibbs ? gibbs_pin(run->gibbs, chain, values, point, error)
+                                  : model_unconstrain(run->model, values, point, error));
 }
 
 static void explain_start(void *context, const double *point, Error *reason) {
@@ -98,6 +120,7 @@ static void observe(void *context, size_t chain_index, size_t iteration) {
             draws_column(draws, run->table, k)[place] = chain->columns[k];
         memcpy(run->buffer + (chain_index * run->count + iteration) * draws->dimension, chain->current->position,
                draws->dimension * sizeof(double));
+        hold_discrete(run, chain_index, iteration);
     }
     if (run->warmup)
         warmup_observe(run->warmup, chain_index);
@@ -109,6 +132,27 @@ static void record_stillness(const Run *run) {
         for (size_t c = 0; c < run->draws->chains; c++)
             for (size_t row = run->first; row < run->first + run->count; row++)
                 draws_column(run->draws, run->table, k)[c * run->table->rows + row] = k == 0 ? run->constant : 0;
+}
+
+/* Without continuous parameters, a transition is a Gibbs sweep alone. */
+static bool sweep_chains(Run *run, size_t iterations, Error *error) {
+    GibbsBatch batch = {.runner = generator_runner(run->generator, 0, LANES_MAX, error)};
+    Density density = runner_density(batch.runner);
+    for (; batch.first < run->draws->chains; batch.first += LANES_MAX) {
+        for (size_t i = 0; i < iterations; i++) {
+            double log_densities[LANES_MAX];
+            if (!report_progress(run))
+                return error_set(error, "error: sampling was cancelled");
+            if (!gibbs_sweep(run->gibbs, batch, NULL, error) ||
+                !density.evaluate(density.context, run->buffer, log_densities, NULL, error))
+                return false;
+            for (size_t l = 0, c = batch.first; run->table && l < LANES_MAX && c < run->draws->chains; l++, c++) {
+                run->table->values[c * run->table->rows + run->first + i] += log_densities[l];
+                hold_discrete(run, c, i);
+            }
+        }
+    }
+    return true;
 }
 
 static void keep_points(const Run *run) {
@@ -130,6 +174,8 @@ static bool grow_points(Draws *draws, size_t old_rows, Error *error) {
 }
 
 static bool advance(Run *run, size_t iterations, Error *error) {
+    if (!run->ensemble)
+        return !run->gibbs || sweep_chains(run, iterations, error);
     size_t expected = run->planned - ensemble_iterations(run->ensemble) / run->draws->chains;
     return ensemble_advance(run->ensemble, iterations, expected, error);
 }
@@ -146,7 +192,7 @@ static bool record(Run *run, DrawTable *table, size_t iterations, Error *error) 
         run->count = table->rows - run->first < run->buffer_rows ? table->rows - run->first : run->buffer_rows;
         if (!run->ensemble)
             record_stillness(run);
-        else if (!advance(run, run->count, error))
+        if (!advance(run, run->count, error))
             return false;
         if (with_points)
             keep_points(run);
@@ -171,6 +217,7 @@ static bool start_chains(Run *run, Error *error) {
                                                                     .context = run,
                                                                     .open = open_density,
                                                                     .observe = observe,
+                                                                    .seat = run->gibbs ? seat_chains : NULL,
                                                                     .poll = report_progress});
     return starts_find(run->ensemble, &run->arena, &(StartHooks){run, pin_start, explain_start}, error);
 }
@@ -221,9 +268,27 @@ static bool check_density(Run *run, ModelRunner *runner, Error *error) {
     return true;
 }
 
+static bool start_gibbs(Run *run, ModelRunner *runner, Error *error) {
+    const SampleOptions *options = &run->options;
+    Draws *draws = run->draws;
+    draws_note(draws, "The discrete parameters take Gibbs steps: they cannot be summed out, because %s.",
+               model_discrete_obstacle(run->model));
+    run->gibbs = gibbs_create(&run->arena, run->model, draws->chains, options->threads, options->seed, error);
+    for (size_t first = 0; first < draws->chains; first += LANES_MAX)
+        if (!run->gibbs ||
+            !gibbs_start(run->gibbs, (GibbsBatch){runner, 0, first}, options->inits, options->init_count, error))
+            return false;
+    if (draws->dimension)
+        return true;
+    draws->warmup_iterations = options->warmup == SAMPLE_AUTOMATIC ? GIBBS_WARMUP : (size_t)options->warmup;
+    return options->keep_warmup && draws->warmup_iterations
+               ? record(run, &draws->warmup, draws->warmup_iterations, error)
+               : advance(run, draws->warmup_iterations, error);
+}
+
 static bool draw(Run *run, Error *error) {
     Draws *draws = run->draws;
-    bool open_ended = run->options.draws == SAMPLE_AUTOMATIC && run->ensemble;
+    bool open_ended = run->options.draws == SAMPLE_AUTOMATIC && (run->ensemble || run->gibbs);
     for (size_t rows = first_draws(run); rows > draws->kept.rows;) {
         run->planned = draws->warmup_iterations + rows;
         if (!record(run, &draws->kept, rows - draws->kept.rows, error) ||
@@ -245,16 +310,24 @@ static bool run_all(Run *run, Error *error) {
     run->planned = first_draws(run);
     draws->dimension = model_dimension(run->model);
     size_t row_values = draws->chains * draws->dimension;
-    run->buffer_rows = LANES_MAX + BUFFER_VALUES / (row_values + 2048);
+    if (model_discrete_obstacle(run->model))
+        model_discrete(run->model, &run->held);
+    run->buffer_rows = LANES_MAX + BUFFER_VALUES / (row_values + draws->chains * run->held + 2048);
+    if (run->held)
+        run->held_buffer = arena_take(&run->arena, run->buffer_rows * draws->chains * run->held, sizeof(double));
     run->buffer = arena_take(&run->arena, run->buffer_rows * row_values, sizeof(double));
-    run->generator = generator_create(
-        &run->arena, &(GeneratorOptions){run->model, run->options.seed, run->options.threads, run, report_progress});
+    run->generator =
+        generator_create(&run->arena, &(GeneratorOptions){run->model, run->options.seed, run->options.threads, run,
+                                                          report_progress, run->held_buffer});
     ModelRunner *runner = generator_runner(run->generator, 0, LANES_MAX, error);
     if (!runner)
         return false;
     run->constant = isfinite(runner_constant(runner)) ? runner_constant(runner) : 0;
 
-    if (draws->dimension == 0 ? !check_density(run, runner, error) : !start_chains(run, error) || !warm_up(run, error))
+    if (run->held && !start_gibbs(run, runner, error))
+        return false;
+    if (draws->dimension == 0 ? !run->gibbs && !check_density(run, runner, error)
+                              : !start_chains(run, error) || !warm_up(run, error))
         return false;
     draws->warmup_seconds = clock_seconds() - start;
     if (!draw(run, error))

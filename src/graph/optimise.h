@@ -22,5 +22,12 @@ void graph_fuse_predictors(Graph *graph, Real *roots, size_t count);
 
 /* x less the finite number that is added into it, which goes to *constant. */
 Real graph_split_constant(Graph *graph, Real x, double *constant);
+
+typedef struct {
+    double low, high;
+} Range;
+
+/* For each root, bounds on all its rows. They live in graph->work. */
+const Range *graph_ranges(Graph *graph, const Real *roots, size_t count);
 /* How many rows of these conditions fail. Conditions that hold by the ranges of their operands cost nothing. */
 Real graph_count_failures(Graph *graph, const Real *conditions, size_t count);

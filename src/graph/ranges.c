@@ -8,10 +8,6 @@
 #include "graph/scalar.h"
 #include "graph/walk.h"
 
-typedef struct {
-    double low, high;
-} Range;
-
 static const Range ANY = {-INFINITY, INFINITY};
 
 static Range hull(Range a, Range b) {
@@ -101,17 +97,27 @@ static Range range_of(const Walk *walk, const Range *ranges, const Node *node) {
     return range.low <= range.high ? range : ANY;
 }
 
-Real graph_count_failures(Graph *graph, const Real *conditions, size_t count) {
+const Range *graph_ranges(Graph *graph, const Real *roots, size_t count) {
+    Range *found = arena_take(graph->work, count, sizeof *found);
     ArenaMark mark = arena_mark(graph->work);
-    Walk walk = graph_walk(graph, conditions, count);
+    Walk walk = graph_walk(graph, roots, count);
     Range *ranges = arena_take(graph->work, walk.count, sizeof *ranges);
     for (size_t place = 0; place < walk.count; place++)
         ranges[place] = range_of(&walk, ranges, walk.nodes[place]);
+    for (size_t i = 0; i < count; i++)
+        found[i] = range_at(&walk, ranges, roots[i]);
+    arena_release(graph->work, mark);
+    return found;
+}
+
+Real graph_count_failures(Graph *graph, const Real *conditions, size_t count) {
+    ArenaMark mark = arena_mark(graph->work);
+    const Range *ranges = graph_ranges(graph, conditions, count);
     Numbering seen = {.arena = graph->work};
     Real failures = real_number(0);
     for (size_t i = 0; i < count; i++) {
         uint32_t before = seen.count;
-        if (range_at(&walk, ranges, conditions[i]).low <= 0 && numbering_of(&seen, conditions[i].bits) == before)
+        if (ranges[i].low <= 0 && numbering_of(&seen, conditions[i].bits) == before)
             failures = graph_add(
                 graph, failures,
                 graph_subtract(graph, real_number((double)real_rows(conditions[i])), graph_sum(graph, conditions[i])));

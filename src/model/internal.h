@@ -4,10 +4,11 @@
 #include <pthread.h>
 
 #include "engine/engine.h"
+#include "model/discrete/state.h"
 #include "model/split.h"
 #include "trace/trace.h"
 
-enum { INPUT_POINT, INPUT_KEY };
+enum { INPUT_POINT, INPUT_KEY, INPUT_DISCRETE };
 
 /* A graph with its memory, and the trap that all of it raises. It must not move once started. */
 typedef struct {
@@ -23,9 +24,12 @@ void workshop_free(Workshop *workshop);
 
 /* A plan, made when first asked for. */
 typedef enum {
-    PLAN_PARAMETERS, /* outputs: the values */
-    PLAN_GENERATED,  /* the values, the count of failed checks */
-    PLAN_DENSITY,    /* the log density, the count of failed checks, and for odd ones the gradient; two per target */
+    PLAN_PARAMETERS,   /* outputs: the values */
+    PLAN_GENERATED,    /* the values, the count of failed checks */
+    PLAN_WEIGHTS,      /* of the discrete values, for drawing them */
+    PLAN_BEST_WEIGHTS, /* for finding the most probable ones */
+    PLAN_FACTORS,      /* those of the density that involve discrete parameters */
+    PLAN_DENSITY,      /* the log density, the count of failed checks, and for odd ones the gradient; two per target */
 } PlanKind;
 
 enum { PLAN_KINDS = PLAN_DENSITY + 2 * TARGET_KINDS };
@@ -62,6 +66,7 @@ struct Model {
     const size_t *parameter_starts;
     size_t dimension;
     Layout layout;
+    Discrete discrete;
 
     /* What could not be traced runs a point at a time. */
     bool parameters_traced, transformed_traced, density_traced, generated_traced;
@@ -74,6 +79,9 @@ struct Model {
     LIST(Settlement) settled;
     struct Meaning *meaning;
 };
+
+/* model.c: the unconstrained point as the graph's input. */
+Value traced_point(const Model *model, Tracer *tracer);
 
 /* layout.c */
 void layout_build(Layout *layout, Tracer *tracer, const Program *program, Arena *arena);
@@ -98,7 +106,8 @@ typedef struct {
     Arena lasting;
     Library library;
     Tracer *tracer;
-    bool demands_finite; /* see TraceSetup */
+    const double *discrete; /* the values of the discrete parameters; NULL stands for their lowest */
+    bool demands_finite;    /* see TraceSetup */
     Stop stop;
     double apart;
 } Pointwise;

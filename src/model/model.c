@@ -29,7 +29,8 @@ static TraceSetup setup_for(Model *model) {
                         .library = &model->library,
                         .graph = &workshop->graph,
                         .values = &workshop->values,
-                        .data = model->data};
+                        .data = model->data,
+                        .discrete = model->discrete.cells};
 }
 
 static void bind_data(Model *model, const Dataset *data) {
@@ -42,7 +43,8 @@ static void bind_data(Model *model, const Dataset *data) {
     model->parameter_starts = trace_parameter_starts(tracer);
     model->dimension = model->parameter_starts[model->program->blocks[BLOCK_PARAMETERS]->count];
     layout_build(&model->layout, tracer, model->program, &model->workshop.nodes);
-    model->data = tracer;
+    setup.data = model->data = tracer;
+    discrete_declare(model, &setup);
 }
 
 static Real values_column(Model *model, Tracer *tracer, BlockKind last) {
@@ -58,11 +60,14 @@ static void find_constant_columns(Model *model, Real values, size_t count) {
             real_is_number(graph_element(graph, values, model->layout.rows.items[i]));
 }
 
+Value traced_point(const Model *model, Tracer *tracer) {
+    Context *context = tracer_context(tracer);
+    Real point = model->dimension ? graph_input(context->graph, INPUT_POINT, model->dimension) : real_number(0);
+    return value_from_column(context, shape_vector((int)model->dimension), false, point);
+}
+
 static void trace_density(Model *model, Tracer *tracer) {
-    Graph *graph = &model->workshop.graph;
-    Real point = model->dimension ? graph_input(graph, INPUT_POINT, model->dimension) : real_number(0);
-    trace_parameters(tracer,
-                     value_from_column(tracer_context(tracer), shape_vector((int)model->dimension), false, point));
+    trace_parameters(tracer, traced_point(model, tracer));
     model->parameter_values = values_column(model, tracer, BLOCK_PARAMETERS);
     model->parameters_traced = true;
     find_constant_columns(model, model->parameter_values, model->layout.ends[BLOCK_PARAMETERS]);
@@ -107,6 +112,14 @@ static bool build(Model *model, const Dataset *data) {
            (!model->transformed_traced || attempt(model, tracer, trace_generated));
 }
 
+static bool settle_discrete(Model *model) {
+    if (setjmp(model->workshop.trap.jump))
+        return false;
+    TraceSetup setup = setup_for(model);
+    discrete_prepare(model, &setup);
+    return true;
+}
+
 Model *model_create(const Program *program, const Dataset *data, const ModelOptions *options, Error *error) {
     Model *model = calloc(1, sizeof *model);
     if (!model) {
@@ -119,7 +132,7 @@ Model *model_create(const Program *program, const Dataset *data, const ModelOpti
     model->library.arena = &model->workshop.nodes;
     pthread_mutex_init(&model->lock, NULL);
     if (instruction_set_find(options->instruction_set, &model->instructions, &model->workshop.error) &&
-        build(model, data))
+        build(model, data) && settle_discrete(model))
         return model;
     *error = model->workshop.error;
     model_free(model);

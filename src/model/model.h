@@ -47,6 +47,7 @@ typedef enum {
     TARGET_NO_JACOBIAN, /* the density on the declared scale, as a function of the unconstrained point */
     TARGET_LIKELIHOOD,  /* without the Jacobian; see split.h */
     TARGET_PRIOR,       /* the rest of TARGET_POSTERIOR, so with the Jacobian */
+    TARGET_JOINT,       /* TARGET_POSTERIOR at given values of the discrete parameters; see discrete/discrete.h */
     TARGET_KINDS,
 } TargetKind;
 

@@ -16,9 +16,11 @@ static const Target *prepared_target(Model *model, TargetKind kind) {
     if (target->ready)
         return target;
     Graph *graph = &model->workshop.graph;
-    Real roots[] = {target_of(graph, &model->density, kind), failures_of(graph, &model->density)};
-    if (target_is_split(kind))
-        roots[0] = split_target(model, kind);
+    Effects effects = model->density;
+    effects.target = target_is_split(kind) ? split_target(model, kind) : target_of(graph, &effects, kind);
+    if (model->discrete.count && kind != TARGET_JOINT)
+        effects = discrete_marginal(model, kind, effects.target, &effects);
+    Real roots[] = {effects.target, failures_of(graph, &effects)};
     graph_optimise(graph, roots, 2, true);
     target->value = graph_split_constant(graph, roots[0], &target->constant);
     target->constant += target_is_split(kind) ? 0 : model->density.apart;
@@ -34,8 +36,12 @@ static const Plan *make_plan(Model *model, int kind) {
         if (kind == PLAN_GENERATED) {
             roots[0] = model->all_values;
             roots[1] = failures_of(graph, &model->generated);
+        } else if (kind == PLAN_WEIGHTS || kind == PLAN_BEST_WEIGHTS) {
+            roots[0] = discrete_weights(model, kind == PLAN_WEIGHTS ? ELIMINATE_SUM : ELIMINATE_MAX);
+        } else if (kind == PLAN_FACTORS) {
+            roots[0] = model->discrete.neighbourhoods.factors;
         }
-        graph_optimise(graph, roots, 2, false);
+        graph_optimise(graph, roots, 2, kind > PLAN_GENERATED);
         return plan_create(graph, roots, 2);
     }
     const Target *target = prepared_target(model, (TargetKind)((kind - PLAN_DENSITY) / 2));
@@ -71,13 +77,24 @@ static void ensure_target(Model *model, int target) {
     prepared_target(model, (TargetKind)target);
 }
 
+static void ensure_neighbourhoods(Model *model, int unused) {
+    (void)unused;
+    if (!model->discrete.neighbourhoods.colours.starts)
+        discrete_find_neighbourhoods(model);
+}
+
+const Colours *model_colours(const Model *model, Error *error) {
+    return under_lock(model, ensure_neighbourhoods, 0, error) ? &model->discrete.neighbourhoods.colours : NULL;
+}
+
 const Plan *model_plan(const Model *model, int kind, Error *error) {
     return under_lock(model, ensure_plan, kind, error) ? model->plans[kind] : NULL;
 }
 
 double model_gradient_cost(const Model *model) {
     Error ignored; /* the first gradient reports it */
-    const Plan *plan = model->density_traced ? model_plan(model, density_plan(TARGET_POSTERIOR, true), &ignored) : NULL;
+    TargetKind target = model->discrete.obstacle ? TARGET_JOINT : TARGET_POSTERIOR;
+    const Plan *plan = model->density_traced ? model_plan(model, density_plan(target, true), &ignored) : NULL;
     return plan ? plan_cost(plan) : 1e6;
 }
 

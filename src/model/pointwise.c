@@ -16,6 +16,14 @@ void pointwise_free(Pointwise *run) {
     arena_free(&run->lasting);
 }
 
+static Real *discrete_values(Pointwise *run) {
+    const Discrete *discrete = &run->model->discrete;
+    Real *values = discrete->count ? arena_take(&run->workshop.values, discrete->count, sizeof *values) : NULL;
+    for (size_t i = 0; i < discrete->count; i++)
+        values[i] = real_number(run->discrete ? run->discrete[i] : discrete->ranges[i].lowest);
+    return values;
+}
+
 /* Forgets the last run. */
 static TraceSetup fresh_setup(Pointwise *run, bool prints) {
     Workshop *workshop = &run->workshop;
@@ -27,6 +35,7 @@ static TraceSetup fresh_setup(Pointwise *run, bool prints) {
                         .graph = &workshop->graph,
                         .values = &workshop->values,
                         .data = model->data,
+                        .discrete = discrete_values(run),
                         .demands_finite = run->demands_finite,
                         .print = prints ? model->options.print : NULL,
                         .print_context = model->options.print_context};
@@ -106,18 +115,25 @@ bool pointwise_values(Pointwise *run, const double *point, BlockKind last, doubl
     return true;
 }
 
-static bool unconstrain(Pointwise *run, const Dataset *values, double *point) {
+static bool unconstrain(Pointwise *run, const Dataset *values, double *point, double *discrete) {
     if (setjmp(run->workshop.trap.jump))
         return false;
     TraceSetup setup = fresh_setup(run, false);
     trace_unconstrain(tracer_create(&setup), values, point);
+    if (discrete && setup.discrete)
+        memcpy(discrete, setup.discrete, run->model->discrete.count * sizeof *discrete);
     return true;
 }
 
 bool model_unconstrain(const Model *model, const Dataset *values, double *point, Error *error) {
+    return model_read_start(model, values, point, NULL, error);
+}
+
+bool model_read_start(const Model *model, const Dataset *values, double *point, double *discrete, Error *error) {
     Pointwise run;
     pointwise_start(&run, model);
-    bool ok = unconstrain(&run, values, point);
+    run.discrete = discrete;
+    bool ok = unconstrain(&run, values, point, discrete);
     if (!ok)
         *error = run.workshop.error;
     pointwise_free(&run);
@@ -150,8 +166,15 @@ static void explain_gradient(Pointwise *run, const double *point, Error *reason)
 }
 
 void model_explain(const Model *model, const double *point, Error *reason) {
+    model_explain_joint(model, point, NULL, reason);
+    if (model->discrete.count)
+        error_append(reason, "\nnote: that is with each discrete parameter at its lowest value; others fail too");
+}
+
+void model_explain_joint(const Model *model, const double *point, const double *discrete, Error *reason) {
     Pointwise run;
     pointwise_start(&run, model);
+    run.discrete = discrete;
     double log_density;
     run.demands_finite = true;
     if (pointwise_density(&run, point, TARGET_POSTERIOR, false, &log_density, NULL))

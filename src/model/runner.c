@@ -11,7 +11,9 @@ struct ModelRunner {
     double constant;
     Pointwise pointwise; /* its lasting arena holds all of the runner's memory */
     Machine *machines[PLAN_KINDS];
-    double *point, *results; /* of one lane */
+    double *point, *results;          /* of one lane */
+    double *discrete, *lane_discrete; /* the discrete parameters' values in all lanes, and in one */
+    bool most_probable;
     size_t rejections;
     Error first_rejection;
 };
@@ -33,6 +35,7 @@ static Machine *loaded_machine(ModelRunner *runner, int kind, const double *poin
     if (!runner->machines[kind] && !make_machine(runner, kind, error))
         return NULL;
     machine_set_input(runner->machines[kind], INPUT_POINT, points);
+    machine_set_input(runner->machines[kind], INPUT_DISCRETE, runner->discrete);
     return runner->machines[kind];
 }
 
@@ -44,6 +47,9 @@ static bool make_buffers(ModelRunner *runner, Error *error) {
     }
     runner->point = ARENA_NEW(&runner->pointwise.lasting, double, model->dimension);
     runner->results = ARENA_NEW(&runner->pointwise.lasting, double, model->dimension + model->layout.columns.count);
+    runner->discrete = ARENA_NEW(&runner->pointwise.lasting, double, model->discrete.count * runner->lanes);
+    runner->pointwise.discrete = runner->lane_discrete =
+        ARENA_NEW(&runner->pointwise.lasting, double, model->discrete.count);
     return true;
 }
 
@@ -57,8 +63,10 @@ ModelRunner *runner_create(const Model *model, TargetKind target, int lanes, Err
     runner->target = target;
     runner->lanes = (size_t)lanes;
     pointwise_start(&runner->pointwise, model);
-    if (make_buffers(runner, error) && ((!model->density_traced && !target_is_split(target)) ||
-                                        model_constant(model, target, &runner->constant, error)))
+    /* A model that was not traced has no constant, and refuses the targets that need a trace. */
+    bool needs_trace = target_is_split(target) || (model->discrete.count && target != TARGET_JOINT);
+    if (make_buffers(runner, error) &&
+        (!(model->density_traced || needs_trace) || model_constant(model, target, &runner->constant, error)))
         return runner;
     runner_free(runner);
     return NULL;
@@ -76,18 +84,43 @@ void runner_free(ModelRunner *runner) {
 static const double *lane_point(ModelRunner *runner, const double *points, size_t lane) {
     for (size_t i = 0; i < runner->model->dimension; i++)
         runner->point[i] = points[i * runner->lanes + lane];
+    for (size_t i = 0; i < runner->model->discrete.count; i++)
+        runner->lane_discrete[i] = runner->discrete[i * runner->lanes + lane];
     return runner->point;
+}
+
+/* Sets the discrete parameters that the target sums out: to a draw, or without keys to their most probable values. */
+static bool choose_discrete(ModelRunner *runner, const double *points, const uint64_t *keys, Error *error) {
+    const Discrete *discrete = &runner->model->discrete;
+    if (!discrete->count || runner->target == TARGET_JOINT)
+        return true;
+    Machine *machine = loaded_machine(runner, keys ? PLAN_WEIGHTS : PLAN_BEST_WEIGHTS, points, error);
+    if (!machine)
+        return false;
+    machine_run(machine);
+    for (size_t lane = 0; lane < runner->lanes; lane++) {
+        Random random = random_stream(keys ? keys[lane] : 0, 0, 0, 0);
+        elimination_choose(keys ? &discrete->posterior : &discrete->most_probable, discrete->ranges, discrete->count,
+                           machine_output(machine, 0) + lane, runner->lanes, keys ? &random : NULL,
+                           runner->discrete + lane);
+    }
+    return true;
+}
+
+static bool lanes_equal(const ModelRunner *runner, const double *rows, size_t count, size_t a, size_t b) {
+    size_t i = 0;
+    while (i < count && rows[i * runner->lanes + a] == rows[i * runner->lanes + b])
+        i++;
+    return i == count;
 }
 
 /* Idle lanes hold copies of busy ones, which need not be worked out, or printed, again. */
 static size_t first_equal_lane(const ModelRunner *runner, const double *points, const uint64_t *keys, size_t lane) {
-    for (size_t other = 0; other < lane; other++) {
-        size_t i = 0, dimension = runner->model->dimension;
-        while (i < dimension && points[i * runner->lanes + other] == points[i * runner->lanes + lane])
-            i++;
-        if (i == dimension && (!keys || keys[other] == keys[lane]))
+    for (size_t other = 0; other < lane; other++)
+        if ((!keys || keys[other] == keys[lane]) &&
+            lanes_equal(runner, points, runner->model->dimension, other, lane) &&
+            lanes_equal(runner, runner->discrete, runner->model->discrete.count, other, lane))
             return other;
-    }
     return lane;
 }
 
@@ -131,6 +164,8 @@ static bool evaluate_pointwise(void *context, const double *points, double *log_
 
 /* The engine neither prints nor tells a fatal error from a rejection, so such lanes run again on plain numbers. */
 static bool replay(ModelRunner *runner, const double *points, const double *failures, Error *error) {
+    if (!choose_discrete(runner, points, NULL, error))
+        return false;
     for (size_t lane = 0; lane < runner->lanes; lane++) {
         double unused;
         if ((runner->model->density.prints || failures[lane] != 0) &&
@@ -167,6 +202,26 @@ Density runner_density(ModelRunner *runner) {
 
 double runner_constant(const ModelRunner *runner) {
     return runner->constant;
+}
+
+double *runner_discrete(ModelRunner *runner) {
+    return runner->discrete;
+}
+
+void runner_prefer_most_probable(ModelRunner *runner) {
+    runner->most_probable = true;
+}
+
+bool runner_local_densities(ModelRunner *runner, const double *points, size_t colour, double *densities, Error *error) {
+    const Neighbourhoods *neighbourhoods = &runner->model->discrete.neighbourhoods;
+    if (!neighbourhoods->starts)
+        return runner_density(runner).evaluate(runner, points, densities, NULL, error);
+    Machine *machine = loaded_machine(runner, PLAN_FACTORS, points, error);
+    if (!machine)
+        return false;
+    machine_run(machine);
+    neighbourhoods_add_up(neighbourhoods, colour, machine_output(machine, 0), runner->lanes, densities);
+    return true;
 }
 
 static void count_rejection(ModelRunner *runner, bool has_message) {
@@ -210,6 +265,8 @@ static void write_columns(const ModelRunner *runner, const Machine *machine, Blo
 }
 
 bool runner_constrain(ModelRunner *runner, const double *points, double *columns, Error *error) {
+    if (!choose_discrete(runner, points, NULL, error))
+        return false;
     if (!runner->model->parameters_traced)
         return write_pointwise(runner, BLOCK_PARAMETERS, points, NULL, columns, error);
     Machine *machine = loaded_machine(runner, PLAN_PARAMETERS, points, error);
@@ -235,6 +292,8 @@ static bool reject_lane(ModelRunner *runner, const double *points, double key, s
 }
 
 bool runner_generate(ModelRunner *runner, const double *points, const uint64_t *keys, double *columns, Error *error) {
+    if (!choose_discrete(runner, points, runner->most_probable ? NULL : keys, error))
+        return false;
     if (!runner->model->generated_traced)
         return write_pointwise(runner, BLOCK_GENERATED_QUANTITIES, points, keys, columns, error);
     Machine *machine = loaded_machine(runner, PLAN_GENERATED, points, error);

@@ -98,7 +98,8 @@ void execute_tilde(Tracer *tracer, const Stmt *stmt) {
     if (stmt->truncation && (stmt->truncation->lower || stmt->truncation->upper))
         density = truncated(tracer, stmt, arguments, density);
 
-    bool data_only = !call->function;
+    /* Every int counts as data, so with discrete parameters that says nothing. */
+    bool data_only = !call->function && !tracer->setup.discrete;
     for (int i = 0; i < call->operand_count; i++)
         data_only = data_only && call->operands[i]->data_only;
     tracer->place.site = (Site){.span = stmt->span, .call = call, .arguments = arguments};

@@ -1,6 +1,7 @@
 /* Between the unconstrained point and the declared parameters, in Stan's order. The transforms are in the library. */
 #include <math.h>
 
+#include "graph/optimise.h"
 #include "trace/tracer.h"
 
 /* Bounds and scales apply to a whole container at once; tuples and constrained types go one array element at a time. */
@@ -34,7 +35,7 @@ static size_t free_size(Tracer *tracer, const SizedType *sized) {
     Shape shape = sized_shape(tracer, sized, NULL);
     size_t count = shape_count(&tracer->context, &shape), each = 0;
     if (sized->type.kind == TYPE_INT)
-        tracer_halt(tracer, STOP_ERROR, "Posterity does not have discrete parameters yet");
+        return 0;
     if (!goes_by_element(sized))
         return type_is_complex(&sized->type) ? 2 * count : count;
     for (int i = 0; i < sized->type.field_count; i++)
@@ -131,13 +132,83 @@ static void set_parameter(Tracer *tracer, const Stmt *declaration, Value x) {
     tracer->program_frame.slots[declaration->variable->slot] = (Slot){x, ONE};
 }
 
+static bool is_discrete(const Stmt *stmt) {
+    return stmt->kind == STMT_DECLARE && stmt->sized->type.kind == TYPE_INT;
+}
+
+static Value take_discrete(Tracer *tracer, const SizedType *sized, size_t *next) {
+    Shape shape = sized_shape(tracer, sized, NULL);
+    size_t first = *next, count = shape_count(&tracer->context, &shape);
+    if (count == 0)
+        return tracer_blank(tracer, sized);
+    *next += count;
+    Real *cells = arena_copy(tracer->context.scratch, tracer->setup.discrete + first, count, sizeof(Real));
+    return value_from_cells(&tracer->context, shape, true, cells);
+}
+
 void trace_parameters(Tracer *tracer, Value point) {
     tracer_enter(tracer);
     const Stmt *block = tracer->setup.program->blocks[BLOCK_PARAMETERS];
-    size_t next = 0;
-    for (int i = 0; i < block->count; i++)
-        if (block->statements[i]->kind == STMT_DECLARE)
-            set_parameter(tracer, block->statements[i], constrain(tracer, block->statements[i]->sized, point, &next));
+    size_t next = 0, next_discrete = 0;
+    for (int i = 0; i < block->count; i++) {
+        const Stmt *stmt = block->statements[i];
+        if (is_discrete(stmt)) {
+            Value x = take_discrete(tracer, stmt->sized, &next_discrete);
+            check_constraint(tracer, stmt->variable->name, stmt->sized, x);
+            set_parameter(tracer, stmt, x);
+        } else if (stmt->kind == STMT_DECLARE) {
+            set_parameter(tracer, stmt, constrain(tracer, stmt->sized, point, &next));
+        }
+    }
+}
+
+/* Sets the ranges of x's elements, and clamps the elements to them, for the sake of later bounds. */
+static void find_ranges(Tracer *tracer, const Stmt *stmt, Value *x, DiscreteRange *ranges) {
+    Context *context = &tracer->context;
+    Graph *graph = context->graph;
+    Value lower = evaluate_bound(tracer, stmt->sized->lower, *x),
+          upper = evaluate_bound(tracer, stmt->sized->upper, *x);
+    ArenaMark mark = arena_mark(graph->work);
+    const Range *lows = graph_ranges(graph, value_cells(context, lower), value_size(lower));
+    const Range *highs = graph_ranges(graph, value_cells(context, upper), value_size(upper));
+    Real *cells = x->kind == VALUE_SCALAR ? &x->real : x->tensor->cells;
+    tracer_point_at(tracer, stmt->sized->span);
+    for (size_t i = 0; i < value_size(*x); i++) {
+        double low = ceil(lows[lower.kind == VALUE_SCALAR ? 0 : i].low);
+        double high = floor(highs[upper.kind == VALUE_SCALAR ? 0 : i].high);
+        if (!(low >= INT32_MIN && high <= INT32_MAX))
+            tracer_halt(tracer, STOP_ERROR,
+                        "cannot tell how far the bounds of %s reach; take them from data, and reject the values that "
+                        "are not allowed in the model block",
+                        stmt->variable->name);
+        if (low > high)
+            tracer_halt(tracer, STOP_ERROR, "%s has no possible value: it must be at least %.0f and at most %.0f",
+                        element_name(tracer, stmt->variable->name, *x, i), low, high);
+        ranges[i] = (DiscreteRange){low, (size_t)(high - low) + 1};
+        cells[i] =
+            graph_binary(graph, OP_MIN, real_number(high), graph_binary(graph, OP_MAX, real_number(low), cells[i]));
+    }
+    arena_release(graph->work, mark);
+}
+
+void trace_discrete_ranges(Tracer *tracer, Value point, DiscreteRange *ranges) {
+    tracer_enter(tracer);
+    const Stmt *block = tracer->setup.program->blocks[BLOCK_PARAMETERS];
+    int end = block->count;
+    while (end > 0 && !is_discrete(block->statements[end - 1]))
+        end--;
+    size_t next = 0, next_discrete = 0;
+    for (int i = 0; i < end; i++) {
+        const Stmt *stmt = block->statements[i];
+        if (is_discrete(stmt)) {
+            DiscreteRange *own = ranges + next_discrete;
+            Value x = take_discrete(tracer, stmt->sized, &next_discrete);
+            find_ranges(tracer, stmt, &x, own);
+            set_parameter(tracer, stmt, x);
+        } else if (stmt->kind == STMT_DECLARE) {
+            set_parameter(tracer, stmt, constrain(tracer, stmt->sized, point, &next));
+        }
+    }
 }
 
 static void unconstrain(Tracer *tracer, const SizedType *sized, Value x, int array_rank, Real **next) {
@@ -172,13 +243,25 @@ Value trace_free_values(Tracer *tracer, size_t dimension) {
     return value_from_cells(&tracer->context, shape_vector((int)(next - cells)), false, cells);
 }
 
+static void read_discrete(Tracer *tracer, const Stmt *stmt, const Dataset *values, size_t *next) {
+    if (dataset_has(tracer, values, stmt->variable->name, stmt->sized)) {
+        Value x = read_variable(tracer, values, stmt->variable->name, stmt->sized);
+        for (size_t i = 0; i < value_size(x); i++)
+            tracer->setup.discrete[*next + i] = value_at(&tracer->context, x, i);
+    }
+    set_parameter(tracer, stmt, take_discrete(tracer, stmt->sized, next));
+}
+
 void trace_unconstrain(Tracer *tracer, const Dataset *values, double *point) {
     const Stmt *block = tracer->setup.program->blocks[BLOCK_PARAMETERS];
     const size_t *starts = trace_parameter_starts(tracer);
     Value all = value_from_cells(&tracer->context, shape_vector((int)starts[block->count]), false, (Real *)point);
+    size_t next_discrete = 0;
     for (int i = 0; i < block->count; i++) {
         const Stmt *stmt = block->statements[i];
-        if (stmt->kind != STMT_DECLARE)
+        if (is_discrete(stmt))
+            read_discrete(tracer, stmt, values, &next_discrete);
+        if (stmt->kind != STMT_DECLARE || is_discrete(stmt))
             continue;
         if (dataset_has(tracer, values, stmt->variable->name, stmt->sized)) {
             Real *next = (Real *)point + starts[i];

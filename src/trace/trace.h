@@ -1,6 +1,7 @@
 /* The one evaluator of Stan programs. On plain numbers it computes; where a value is a node, it builds the graph. */
 #pragma once
 
+#include "base/discrete_range.h"
 #include "graph/evaluate.h"
 #include "stdlib/value.h"
 #include "trace/library.h"
@@ -22,6 +23,7 @@ typedef struct {
     Arena *values;       /* holds the tracer and its variables; its trap is raised when a run stops */
     const Tracer *data;  /* a tracer that has run trace_data, and is only read; NULL for that tracer itself */
     Real key;            /* of random draws: a whole number below 2^53, or a node */
+    Real *discrete;      /* the elements of the int parameters, end to end; NULL if there are none */
     Evaluation *at_hand; /* if set, branches on traced values follow these numbers, so every program can be traced */
     bool batches_loops;  /* trace a long loop once, on columns, where its passes are independent */
     bool demands_finite; /* stop at the first statement that adds an infinity or NaN to the target */
@@ -54,7 +56,9 @@ void trace_data(Tracer *tracer, const Dataset *data);
 size_t *trace_parameter_starts(Tracer *tracer);
 /* Sets the parameters from an unconstrained point, a vector. */
 void trace_parameters(Tracer *tracer, Value point);
-/* Overwrites the coordinates of the parameters that `values` names. */
+/* Finds all values that each discrete parameter's bounds can allow, whatever the parameters before it are. */
+void trace_discrete_ranges(Tracer *tracer, Value point, DiscreteRange *ranges);
+/* Overwrites the coordinates, and the setup's discrete values, of the parameters that `values` names. */
 void trace_unconstrain(Tracer *tracer, const Dataset *values, double *point);
 /* The unconstrained point of the parameters as they are set, a vector. */
 Value trace_free_values(Tracer *tracer, size_t dimension);

@@ -113,6 +113,11 @@ static bool poll(Ensemble *ensemble) {
     return !ensemble->stopped;
 }
 
+static bool seat(const Ensemble *ensemble, int member, size_t first, bool move) {
+    const EnsembleOptions *options = &ensemble->options;
+    return !options->seat || options->seat(options->context, member, first, move, ensemble->workers[member].error);
+}
+
 bool ensemble_evaluate(Ensemble *ensemble, Point *points, Error *error) {
     Worker *worker = ensemble->workers;
     for (size_t first = 0; first < ensemble->options.chains; first += (size_t)ensemble->lanes) {
@@ -121,7 +126,7 @@ bool ensemble_evaluate(Ensemble *ensemble, Point *points, Error *error) {
             asked[l] = &points[first + l];
             ensemble->slots[first + l].evaluations++;
         }
-        if (!open_worker(ensemble, 0) ||
+        if (!open_worker(ensemble, 0) || !seat(ensemble, 0, first, false) ||
             !evaluate_batch(worker, asked, &points[first], ensemble->options.sampler->uses_gradient))
             return error_set(error, "%s", worker->error->message);
     }
@@ -152,7 +157,8 @@ static bool keep_going(Ensemble *ensemble, int member, Pacer *pacer) {
     return member == 0 ? poll(ensemble) : !ensemble->stopped;
 }
 
-static bool run_batch(Ensemble *ensemble, size_t first, int member) {
+/* Takes a batch through the iterations from `start` up to `end`. */
+static bool run_batch(Ensemble *ensemble, size_t first, int member, size_t start, size_t end) {
     const EnsembleOptions *options = &ensemble->options;
     const Sampler *sampler = options->sampler;
     ChainSlot *slots = ensemble->slots + first;
@@ -176,8 +182,8 @@ static bool run_batch(Ensemble *ensemble, size_t first, int member) {
             if (!asked[l]) {
                 count_up(&slot->iterations, 1);
                 count_up(&slot->divergences, slot->chain.divergent);
-                options->observe(options->context, first + l, done[l]);
-                if (++done[l] == ensemble->round_length)
+                options->observe(options->context, first + l, start + done[l]);
+                if (++done[l] == end - start)
                     continue;
                 asked[l] = sampler->begin(&slot->chain);
             }
@@ -187,11 +193,32 @@ static bool run_batch(Ensemble *ensemble, size_t first, int member) {
     return true;
 }
 
+static bool run_batch_in_step(Ensemble *ensemble, size_t first, int member) {
+    ChainSlot *slots = ensemble->slots + first;
+    size_t count = batch_size(ensemble, first);
+    for (size_t done = 0; done < ensemble->round_length && !ensemble->stopped; done++) {
+        Point *current[LANES_MAX] = {0};
+        for (size_t l = 0; l < count; l++)
+            current[l] = slots[l].chain.current;
+        if (!seat(ensemble, member, first, true) ||
+            !evaluate_batch(&ensemble->workers[member], current, current[0], ensemble->options.sampler->uses_gradient))
+            return false;
+        for (size_t l = 0; l < count; l++)
+            divide(ensemble, current[l], slots[l].temperature);
+        if (!run_batch(ensemble, first, member, done, done + 1))
+            return false;
+    }
+    return true;
+}
+
 static void batch_task(void *context, size_t batch, int member) {
     Ensemble *ensemble = context;
     if (ensemble->stopped)
         return;
-    if (!open_worker(ensemble, member) || !run_batch(ensemble, batch * (size_t)ensemble->lanes, member))
+    size_t first = batch * (size_t)ensemble->lanes;
+    if (!open_worker(ensemble, member) ||
+        !(ensemble->options.seat ? run_batch_in_step(ensemble, first, member)
+                                 : run_batch(ensemble, first, member, 0, ensemble->round_length)))
         ensemble->stopped = ensemble->workers[member].failed = true;
 }
 

@@ -9,7 +9,7 @@
 #include "infer/mcmc/sampler.h"
 
 /* The purposes of a seed's random streams. */
-enum { STREAM_STARTS = 1, STREAM_TRANSITIONS, STREAM_METRIC, STREAM_GENERATED };
+enum { STREAM_STARTS = 1, STREAM_TRANSITIONS, STREAM_METRIC, STREAM_GENERATED, STREAM_DISCRETE };
 
 typedef struct {
     const Sampler *sampler;
@@ -23,6 +23,10 @@ typedef struct {
     bool (*open)(void *context, int member, int lanes, Density *density, Error *error);
     /* Called after each transition, on any thread, with its number in this call of ensemble_advance. */
     void (*observe)(void *context, size_t chain, size_t iteration);
+    /* For a density that also depends on some state of each chain's own; may be NULL. Thread `member` calls it before
+     * it evaluates the chains from `first` on in its lanes: to load their state, and before each of their transitions
+     * to `move` it. The lanes then wait for one another. */
+    bool (*seat)(void *context, int member, size_t first, bool move, Error *error);
     /* Called often, on the calling thread; false cancels the run. May be NULL. */
     bool (*poll)(void *context);
 } EnsembleOptions;

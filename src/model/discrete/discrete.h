@@ -1,0 +1,34 @@
+/* A model's discrete parameters: the elements of its `int` parameters, in the order of declaration, last index fastest.
+ * They are no part of the unconstrained point. Where they can be, they are summed out of every target, drawn by
+ * runner_generate and set to their most probable values by runner_constrain. Otherwise TARGET_JOINT is the only target.
+ */
+#pragma once
+
+#include "base/discrete_range.h"
+#include "model/model.h"
+
+const DiscreteRange *model_discrete(const Model *model, size_t *count);
+/* Why they cannot be summed out, as a clause; NULL if they can, or if there are none. */
+const char *model_discrete_obstacle(const Model *model);
+
+/* model_unconstrain, which also overwrites the discrete values of the parameters that `values` names. */
+bool model_read_start(const Model *model, const Dataset *values, double *point, double *discrete, Error *error);
+/* model_explain, with the discrete parameters at these values. */
+void model_explain_joint(const Model *model, const double *point, const double *discrete, Error *reason);
+
+/* The discrete values that a runner of TARGET_JOINT works with, laid out by lane. The caller sets them. */
+double *runner_discrete(ModelRunner *runner);
+/* From now on runner_generate gives the jointly most probable discrete values instead of a draw. */
+void runner_prefer_most_probable(ModelRunner *runner);
+
+/* Parameters of one colour share no factor of the density, so given the others they are independent. */
+typedef struct {
+    size_t count;
+    const uint32_t *starts, *members; /* colour c has members[starts[c]] up to members[starts[c + 1]] */
+} Colours;
+
+/* NULL on failure. */
+const Colours *model_colours(const Model *model, Error *error);
+/* For a runner of TARGET_JOINT. Gives each member of the colour, by lane, the part of the log density that depends on
+ * it: -INFINITY if its value is impossible. Only after model_colours. */
+bool runner_local_densities(ModelRunner *runner, const double *points, size_t colour, double *densities, Error *error);
