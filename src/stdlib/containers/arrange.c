@@ -3,40 +3,28 @@
 
 #include <limits.h>
 
-/* The parts of a complex value have one shape, and the fields of an array of tuples start with its sizes. */
-static Shape outer_shape(Value x) {
-    if (!value_has_parts(x))
-        return value_shape(x);
-    Shape shape = outer_shape(x.parts->items[0]);
-    if (x.kind == VALUE_TUPLE)
-        shape.form = FORM_SCALAR, shape.array_rank = x.parts->array_rank;
-    return shape;
-}
-
 NATIVE(count_rows) {
     (void)context;
-    Shape shape = outer_shape(arguments[0]);
-    return value_count(shape_rows(&shape));
+    return value_count(rows_of(arguments[0]));
 }
 
 NATIVE(count_columns) {
     (void)context;
-    Shape shape = outer_shape(arguments[0]);
-    return value_count(shape_columns(&shape));
+    return value_count(columns_of(arguments[0]));
 }
 
 NATIVE(num_elements) {
-    Shape shape = outer_shape(arguments[0]);
+    Shape shape = value_shape(arguments[0]);
     return value_count(shape_count(context, &shape));
 }
 
 NATIVE(count_outermost) {
-    Shape shape = outer_shape(arguments[0]);
+    Shape shape = value_shape(arguments[0]);
     return value_count(shape.array_rank > 0 ? (size_t)shape.sizes[0] : shape_count(context, &shape));
 }
 
 NATIVE(dims) {
-    Shape shape = outer_shape(arguments[0]);
+    Shape shape = value_shape(arguments[0]);
     Real *cells = cells_new(context, shape.array_rank + 2);
     for (int k = 0; k < shape.array_rank; k++)
         cells[k] = real_number(shape.sizes[k]);

@@ -3,37 +3,24 @@
 enum { ARGUMENTS_MAX = 5 };
 
 static Value part_of(Context *context, Value x, int part) {
-    if (value_has_parts(x))
+    if (x.kind == VALUE_COMPLEX)
         return x.parts->items[part];
     return part == 0 ? as_reals(x) : container_filled(context, value_shape(x), value_real(real_number(0)));
 }
 
-static int array_rank_of(Value x) {
-    if (x.kind == VALUE_COMPLEX)
-        return array_rank_of(x.parts->items[0]);
-    return x.kind == VALUE_TUPLE ? x.parts->array_rank : value_shape(x).array_rank;
-}
-
 Value each_part(Context *context, NativeCall call, int containers, const Value *arguments, int count) {
-    const Value *whole = NULL;
+    bool complex = false;
     for (int k = 0; k < containers; k++)
-        if (value_has_parts(arguments[k]))
-            whole = &arguments[k];
-    if (!whole)
+        complex |= arguments[k].kind == VALUE_COMPLEX;
+    if (!complex)
         return call(context, arguments, count);
-    int parts = whole->parts->count;
-    Value *results = ARENA_NEW(context->scratch, Value, parts), split[ARGUMENTS_MAX];
-    for (int part = 0; part < parts; part++) {
+    Value results[2], split[ARGUMENTS_MAX];
+    for (int part = 0; part < 2; part++) {
         for (int k = 0; k < count; k++)
             split[k] = k < containers ? part_of(context, arguments[k], part) : arguments[k];
-        results[part] = each_part(context, call, containers, split, count);
+        results[part] = call(context, split, count);
     }
-    if (whole->kind == VALUE_COMPLEX)
-        return value_complex(context, results[0], results[1]);
-    Value tuple = value_tuple(context, results, parts);
-    int added = array_rank_of(results[0]) - array_rank_of(whole->parts->items[0]);
-    tuple.parts->array_rank = whole->parts->array_rank + added;
-    return tuple;
+    return value_complex(context, results[0], results[1]);
 }
 
 int argument_int(Context *context, Value x) {

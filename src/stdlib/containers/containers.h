@@ -8,8 +8,8 @@
 
 typedef Value (*NativeCall)(Context *context, const Value *arguments, int count);
 
-/* Calls a native that only moves or adds elements, once for each part of its first `containers` arguments if those
- * are complex or arrays of tuples. */
+/* Calls a native that only moves or adds elements. If any of its first `containers` arguments is complex, it is
+ * called once for their real parts and once for their imaginary parts. */
 Value each_part(Context *context, NativeCall call, int containers, const Value *arguments, int count);
 
 /* Defines name_parts, the native that does so. */
