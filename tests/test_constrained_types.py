@@ -142,7 +142,8 @@ FUNCTIONS = [
 def test_functions_return_to_the_free_values_and_add_no_jacobian(posterity, order):
     size = order * (order + 1) // 2
     trips = [
-        f"target += weight[{i + 1}] * sum(to_vector({name}_unconstrain({name}_constrain({free}{rest}){rest * both})) .* c);"
+        f"target += weight[{i + 1}] * c' * "
+        f"to_vector({name}_unconstrain({name}_constrain({free}{rest}){rest * both}));"
         for i, (name, free, rest, both) in enumerate(FUNCTIONS)
     ]
     model = f"""data {{ int K; vector[{size}] c; }} parameters {{ vector[{size}] y; vector[{len(trips)}] weight; }}
@@ -180,7 +181,8 @@ def test_the_smallest_sizes(posterity):
 def test_valid_data_and_starting_values_are_accepted(posterity, name):
     declaration, size, transform, _ = types(5)[name]
     x = transform(np.cos(np.arange(size)))
-    model = f"data {{ {declaration} given; }} parameters {{ {declaration} x; }} model {{ target += -1e4 * sum(square(x - given)); }}"
+    model = f"""data {{ {declaration} given; }} parameters {{ {declaration} x; }}
+        model {{ target += -1e4 * sum(square(x - given)); }}"""
     start = posterity.write("start.json", {"x": x})
     fit = posterity.sample(model, {"given": x}, "--init", start, "--chains", 1, "--warmup", 0, "--draws", 4)
     first = [draws[0, 0] for column, draws in fit.draws().items() if column.startswith("x.")]

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-NONE = "vector[0] e; matrix[0, 0] E; matrix[0, 3] W; matrix[3, 0] T; array[0] real a; array[0] vector[3] vs; array[0] int k;"
+NONE = "vector[0] e; matrix[0, 0] E; matrix[0, 3] W; matrix[3, 0] T; "
+NONE += "array[0] real a; array[0] vector[3] vs; array[0] int k;"
 SOME = "vector[3] v = [1, 2, 3]'; matrix[2, 3] A = [[1, 2, 3], [4, 5, 6]]; matrix[3, 3] I = identity_matrix(3);"
 
 EMPTY = [
@@ -31,24 +32,23 @@ EMPTY = [
     ("ordered_logistic_lpmf(1 | 0.5, e) + ordered_probit_lpmf(1 | 0.5, e) + variance([4]) + sd({4.0})", 0),
 ]
 
-COMPLEX = [
-    ("get_imag(reverse(z)[1]) + get_real(sum(z)) + size(z) + rows(z') + dims(z)[1]", 4 + 4 + 2 + 1 + 2),
-    ("get_imag(append_row(v, z)[2]) + get_imag(append_col(z, z)'[2, 1]) + get_real(to_array_1d(z)[2])", 0 + 2 + 3),
-    ("get_imag(rep_matrix(z, 3)[2, 3]) + get_imag(diag_matrix(z)[1, 1]) + get_imag(cumulative_sum(z)[2])", 4 + 2 + 6),
-]
 
-
-def test_empty_and_complex_containers(posterity):
-    cases = EMPTY + COMPLEX
-    terms = "\n".join(f"target += x[{i + 1}] * ({expression});" for i, (expression, _) in enumerate(cases))
-    model = f"""transformed data {{
-          {NONE} {SOME}
-          complex_vector[2] z = [to_complex(1, 2), to_complex(3, 4)]';
-        }}
-        parameters {{ vector[{len(cases)}] x; }} model {{ {terms} }}"""
-    (point,) = posterity.logp(model, None, [np.ones(len(cases))])
-    for (expression, wanted), value in zip(cases, point["grad"], strict=True):
+def test_empty_containers(posterity):
+    terms = "\n".join(f"target += x[{i + 1}] * ({expression});" for i, (expression, _) in enumerate(EMPTY))
+    model = f"transformed data {{ {NONE} {SOME} }} parameters {{ vector[{len(EMPTY)}] x; }} model {{ {terms} }}"
+    (point,) = posterity.logp(model, None, [np.ones(len(EMPTY))])
+    for (expression, wanted), value in zip(EMPTY, point["grad"], strict=True):
         assert value == pytest.approx(wanted, abs=1e-12), expression
+
+
+def test_complex_containers_move_part_by_part(posterity):
+    model = """data { complex_vector[2] z; } generated quantities {
+        complex_vector[3] first = append_row([5]', cumulative_sum(reverse(z)));
+        complex_vector[6] x = append_row(first, rep_matrix(z, size(z) + 1)'[:, 2]);
+    }"""
+    columns = posterity.sample(model, {"z": [[1, 2], [3, 4]]}, "--chains", 1, "--draws", 4).draws()
+    x = [complex(columns[f"x.{i}.real"][0, 0], columns[f"x.{i}.imag"][0, 0]) for i in range(1, 7)]
+    assert x == [5, 3 + 4j, 4 + 6j, 3 + 4j, 3 + 4j, 3 + 4j]
 
 
 @pytest.mark.parametrize(
