@@ -95,7 +95,8 @@ INLINE void run_scatter_runs(const Tile *tile) {
     const uint32_t *index = tile->step->index + tile->start;
     Vec *result = result_of(tile);
     for (size_t i = 0, rows = tile->rows; i < rows;) {
-        Vec sum[PARTS] = {0};
+        Vec sum[PARTS];
+        clear(sum, PARTS);
         size_t to = index[i];
         for (; i < rows && index[i] == to; i++) {
             const double *row = next_row(&x);
@@ -112,20 +113,23 @@ INLINE void add_to_total(const Tile *tile, size_t part, Vec x) {
     *total = x;
 }
 
-/* `code` is the map that adds one row to a partial sum; four partial sums take rows by turns. */
+/* `code` is the map that adds one row to a sum. */
+INLINE void add_row(Vec *sum, Cursor *a, Cursor *b, Code code, unsigned data) {
+    const double *x = next_row(a), *y = next_row(b);
+    EACH_PART(p) sum[p] = operate(code, load(x, p, data & 1), code == CODE_ADD ? sum[p] : load(y, p, false), sum[p]);
+}
+
+/* Four sums take the rows by turns, so that none waits for another. */
 INLINE void run_sum(const Tile *tile, Code code, unsigned data) {
-    enum { TURNS = 4 };
     Cursor a = cursor_at(tile, 0, data & 1), b = code == CODE_ADD ? a : cursor_at(tile, 1, false);
-    Vec sums[TURNS][PARTS] = {0};
-    for (size_t i = 0, rows = tile->rows; i < rows;) {
-        UNROLLED for (int turn = 0; turn < TURNS && i < rows; turn++, i++) {
-            const double *x = next_row(&a), *y = next_row(&b);
-            EACH_PART(p) {
-                Vec sum = sums[turn][p];
-                sums[turn][p] = operate(code, load(x, p, data & 1), code == CODE_ADD ? sum : load(y, p, false), sum);
-            }
-        }
+    Vec sums[4][PARTS];
+    UNROLLED for (int turn = 0; turn < 4; turn++) clear(sums[turn], PARTS);
+    size_t left = tile->rows;
+    for (; left >= 4; left -= 4) {
+        UNROLLED for (int turn = 0; turn < 4; turn++) add_row(sums[turn], &a, &b, code, data);
     }
+    for (; left; left--)
+        add_row(sums[0], &a, &b, code, data);
     EACH_PART(p) add_to_total(tile, p, (sums[0][p] + sums[1][p]) + (sums[2][p] + sums[3][p]));
 }
 
@@ -133,10 +137,11 @@ INLINE void run_sum(const Tile *tile, Code code, unsigned data) {
 static void run_sum_log(const Tile *tile) {
     Cursor x = cursor_at(tile, 0, false);
     Vec product[PARTS];
-    Bits exponents[PARTS] = {0};
+    Bits exponents[PARTS];
     Mask usual[PARTS];
     EACH_PART(p) {
         product[p] = splat(1);
+        exponents[p] = (Bits){0};
         usual[p] = product[p] > 0;
     }
     for (size_t i = 0, rows = tile->rows; i < rows; i++) {
@@ -147,7 +152,7 @@ static void run_sum_log(const Tile *tile) {
             product[p] *= (Vec)(((Bits)value & MANTISSA_BITS) | ONE_BITS);
         }
     }
-    for (size_t p = 0; p < PARTS; p++) {
+    EACH_PART(p) {
         Vec k = (Vec)(exponents[p] + (Bits)splat(ROUNDER)) - (ROUNDER + 1023 * (double)tile->rows);
         Vec total = multiply_add(k, splat(M_LN2), log_of_usual(product[p])), one_by_one = {0};
         for (size_t i = 0; !all(usual[p]) && i < tile->rows; i++)
@@ -159,7 +164,9 @@ static void run_sum_log(const Tile *tile) {
 /* Keeps the product of the (1 + e), less one, so that a sum of tiny terms keeps its digits. */
 static void run_sum_softplus(const Tile *tile) {
     Cursor a = cursor_at(tile, 0, false), b = cursor_at(tile, 1, false), e = cursor_at(tile, 2, false);
-    Vec peaks[PARTS] = {0}, excess[PARTS] = {0};
+    Vec peaks[PARTS], excess[PARTS];
+ clear(peaks, PARTS);
+ clear(excess, PARTS);
     for (size_t i = 0, rows = tile->rows; i < rows; i++) {
         const double *x = next_row(&a), *y = next_row(&b), *decay = next_row(&e);
         EACH_PART(p) {
@@ -167,15 +174,15 @@ static void run_sum_softplus(const Tile *tile) {
             excess[p] = multiply_add(excess[p], 1 + load(decay, p, false), load(decay, p, false));
         }
     }
-    for (size_t p = 0; p < PARTS; p++)
-        add_to_total(tile, p, peaks[p] + vector_log1p(excess[p]));
+    EACH_PART(p) add_to_total(tile, p, peaks[p] + vector_log1p(excess[p]));
 }
 
 /* Rows, or columns, of a product that are kept in registers together. */
 enum { HELD = PARTS >= 4 ? 2 : 8 / PARTS };
 
 INLINE void multiply_rows(const double *matrix, size_t width, const Vec *vector, Vec *result, size_t count) {
-    Vec sums[HELD][PARTS] = {0};
+    Vec sums[HELD][PARTS];
+    UNROLLED for (size_t i = 0; i < count; i++) clear(sums[i], PARTS);
     for (size_t k = 0; k < width; k++) {
         UNROLLED for (size_t i = 0; i < count; i++) {
             EACH_PART(p) sums[i][p] = multiply_add(splat(matrix[i * width + k]), vector[k * PARTS + p], sums[i][p]);
@@ -201,7 +208,8 @@ INLINE void multiply_columns(const Tile *tile, size_t first, size_t count) {
     size_t width = tile->step->width;
     const double *matrix = tile->step->matrix + tile->start * width + first;
     Cursor x = cursor_at(tile, 0, false);
-    Vec sums[HELD][PARTS] = {0}, *result = result_of(tile) + first * PARTS;
+    Vec sums[HELD][PARTS], *result = result_of(tile) + first * PARTS;
+    UNROLLED for (size_t k = 0; k < count; k++) clear(sums[k], PARTS);
     for (size_t i = 0, rows = tile->rows; i < rows; i++, matrix += width) {
         const double *row = next_row(&x);
         UNROLLED for (size_t k = 0; k < count; k++) {

@@ -11,24 +11,29 @@ INLINE void run_map(Code code, int count, unsigned data, const Instruction *at, 
                    data & 4 ? numbers + at->c : row_at(memory, at->c));
 }
 
-/* Adds `count` products, into two sums by turns so that neither waits for the other. */
-INLINE const uint32_t *add_products(Vec sums[2][PARTS], const uint32_t *pair, uint32_t count, double *memory,
-                                    const double *numbers, bool by_numbers) {
-    for (const uint32_t *end = pair + 2 * (size_t)count; pair < end;) {
-        UNROLLED for (int turn = 0; turn < 2 && pair < end; turn++, pair += 2) {
-            const double *a = by_numbers ? numbers + pair[0] : row_at(memory, pair[0]), *b = row_at(memory, pair[1]);
-            EACH_PART(p) sums[turn][p] = multiply_add(load(a, p, by_numbers), load(b, p, false), sums[turn][p]);
-        }
-    }
-    return pair;
+INLINE void add_product(Vec *sum, const uint32_t *pair, double *memory, const double *numbers, bool by_number) {
+    const double *a = by_number ? numbers + pair[0] : row_at(memory, pair[0]), *b = row_at(memory, pair[1]);
+    EACH_PART(p) sum[p] = multiply_add(load(a, p, by_number), load(b, p, false), sum[p]);
 }
 
+/* Two sums take the products by turns, so that neither waits for the other. */
 INLINE void run_chain(const Instruction *at, const Plan *plan, double *memory) {
-    Vec sums[2][PARTS] = {0};
+    Vec even[PARTS], odd[PARTS];
+    clear(even, PARTS);
+    clear(odd, PARTS);
     const uint32_t *pair = plan->chain_pairs.items + at->c;
-    pair = add_products(sums, pair, at->a, memory, plan->numbers.items, true);
-    add_products(sums, pair, at->b, memory, NULL, false);
-    EACH_PART(p)((Vec *)row_at(memory, at->result))[p] = sums[0][p] + sums[1][p];
+    UNROLLED for (int by_number = 1; by_number >= 0; by_number--) {
+        uint32_t left = by_number ? at->a : at->b;
+        for (; left >= 2; left -= 2, pair += 4) {
+            add_product(even, pair, memory, plan->numbers.items, by_number);
+            add_product(odd, pair + 2, memory, plan->numbers.items, by_number);
+        }
+        if (left) {
+            add_product(even, pair, memory, plan->numbers.items, by_number);
+            pair += 2;
+        }
+    }
+    EACH_PART(p)((Vec *)row_at(memory, at->result))[p] = even[p] + odd[p];
 }
 
 void BUILD_NAME(run_tape)(const Machine *machine) {

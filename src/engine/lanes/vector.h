@@ -32,6 +32,11 @@ typedef __typeof__((Vec){0} < (Vec){0}) Mask;
 #define INTRINSIC(name) _mm_##name##_pd
 #endif
 
+/* An initialiser would become a memset, which keeps the array out of registers. */
+INLINE void clear(Vec *vectors, size_t count) {
+    UNROLLED for (size_t i = 0; i < count; i++) vectors[i] = (Vec){0};
+}
+
 INLINE Vec splat(double x) {
     return x - (Vec){0};
 }
