@@ -21,7 +21,7 @@ double plan_cost(const Plan *plan);
 typedef struct Machine Machine;
 
 Machine *machine_create(Arena *arena, const Plan *plan, int lanes, InstructionSet instructions);
-/* Frees what the plan's blocks hold outside the arena. Accepts NULL. */
+/* Frees what the machine holds outside the arena. Accepts NULL. */
 void machine_release(Machine *machine);
 
 /* Does nothing if the outputs do not depend on this input. */

@@ -1,16 +1,15 @@
 /* A thread's memory for a plan, and the choice among the builds of lanes/. */
-#include "engine/plan.h"
+#include "engine/native/native.h"
 
-typedef void Run(const Machine *machine);
-Run run_tape_baseline_4, run_tape_baseline_8;
+Interpreter run_tape_baseline_4, run_tape_baseline_8;
 #ifdef __x86_64__
-Run run_tape_avx2_4, run_tape_avx2_8, run_tape_avx512_8;
+Interpreter run_tape_avx2_4, run_tape_avx2_8, run_tape_avx512_8;
 #endif
 
 /* By instruction set, for 4 lanes and for 8. Four lanes fill an AVX2 register, so AVX-512 has no build for them. */
 static const struct {
     const char *name;
-    Run *run[2];
+    Interpreter *run[2];
 } BUILDS[] = {
     {"baseline", {run_tape_baseline_4, run_tape_baseline_8}},
 #ifdef __x86_64__
@@ -44,7 +43,7 @@ bool instruction_set_find(const char *name, InstructionSet *found, Error *error)
 Machine *machine_create(Arena *arena, const Plan *plan, int lanes, InstructionSet instructions) {
     size_t width = (size_t)lanes;
     Machine *machine = ARENA_NEW(arena, Machine, 1);
-    *machine = (Machine){.plan = plan, .lanes = lanes, .run = BUILDS[instructions].run[lanes == 8]};
+    *machine = (Machine){.plan = plan, .lanes = lanes, .interpret = BUILDS[instructions].run[lanes == 8]};
     machine->memory = arena_lines(arena, plan->rows * width, sizeof(double));
     for (size_t i = 0; i < plan->constants.count; i++) {
         const Stretch *constant = &plan->constants.items[i];
@@ -60,11 +59,16 @@ Machine *machine_create(Arena *arena, const Plan *plan, int lanes, InstructionSe
         if (call->block->prepare)
             machine->blocks[i].workspace = call->block->prepare(call->block, lanes, arena);
     }
+    if (instructions != INSTRUCTIONS_BASELINE)
+        native_translate(machine, arena);
     return machine;
 }
 
 void machine_release(Machine *machine) {
-    for (size_t i = 0; machine && i < machine->plan->blocks.count; i++)
+    if (!machine)
+        return;
+    native_release(machine);
+    for (size_t i = 0; i < machine->plan->blocks.count; i++)
         if (machine->plan->blocks.items[i].block->release)
             machine->plan->blocks.items[i].block->release(machine->blocks[i].workspace);
 }
@@ -78,7 +82,11 @@ void machine_set_input(Machine *machine, int which, const double *rows) {
 }
 
 void machine_run(Machine *machine) {
-    machine->run(machine);
+    typedef void Native(const Machine *machine, double *memory, const double *numbers);
+    if (machine->native.code)
+        ((Native *)machine->native.code)(machine, machine->memory, machine->native.numbers);
+    else
+        machine->interpret(machine, 0, (uint32_t)machine->plan->tape.count - 1);
 }
 
 const double *machine_output(const Machine *machine, size_t which) {

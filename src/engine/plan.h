@@ -64,7 +64,7 @@ typedef enum {
     CODE_KERNEL,
     CODE_BLOCK,
     CODE_CLEAR, /* `a` rows */
-    CODE_END,
+    CODE_END,   /* never run */
 
     /* While planning alone; they run nothing. */
     CODE_INPUT,
@@ -132,6 +132,9 @@ struct Plan {
     uint32_t *output_rows;
 };
 
+/* Runs the tape's instructions [first, end). */
+typedef void Interpreter(const Machine *machine, uint32_t first, uint32_t end);
+
 struct Machine {
     const Plan *plan;
     int lanes;
@@ -140,5 +143,10 @@ struct Machine {
         const double **operands;
         void *workspace;
     } * blocks;
-    void (*run)(const Machine *machine);
+    Interpreter *interpret;
+    struct {
+        void *code; /* NULL leaves the whole tape to the interpreter */
+        size_t size;
+        const double *numbers;
+    } native;
 };

@@ -15,7 +15,7 @@
 #include "graph/scalar.h"
 
 /* The AVX-512 build's shape, eight doubles to a vector, compiled for any processor. */
-void run_tape_wide_8(const Machine *machine);
+Interpreter run_tape_wide_8;
 
 enum { DIMENSION = 40, LANES = 8, POOL = 24, SEEDS = 100 };
 
@@ -83,14 +83,18 @@ static void check_builds(Bench *bench, Real fast, Real plain, const double *poin
         const double *full = NULL;
         for (size_t lanes = LANES; lanes >= (build < 0 ? 8 : 4); lanes /= 2) {
             Machine *machine = machine_create(graph->arena, plan, (int)lanes, build < 0 ? 0 : build);
-            machine->run = build < 0 ? run_tape_wide_8 : machine->run;
+            machine->interpret = build < 0 ? run_tape_wide_8 : machine->interpret;
             for (size_t i = 0; i < dimension * lanes; i++)
                 rows[i] = points[(LANES - lanes + i % lanes) * dimension + i / lanes];
             machine_set_input(machine, 0, rows);
             machine_run(machine);
-            machine_run(machine); /* nothing may be left over from a run */
+            size_t count = real_rows(plain) * lanes;
+            const double *translated = arena_copy(graph->arena, machine_output(machine, 0), count, sizeof(double));
+            machine_release(machine); /* of its machine code, so the interpreter runs next, on used memory */
+            machine_run(machine);
             const double *found = machine_output(machine, 0);
-            for (size_t i = 0; i < real_rows(plain) * lanes; i++) {
+            for (size_t i = 0; i < count; i++) {
+                assert_close(translated[i], found[i], 0, 0);
                 if (full) /* the same bits with four lanes as with eight */
                     assert_close(found[i], full[i / lanes * LANES + lanes + i % lanes], 0, 0);
                 else
@@ -119,12 +123,13 @@ static void operations_match_their_scalar_versions(void **state) {
         double points[LANES * 3 * ROWS];
         for (size_t i = 0; i < sizeof points / sizeof *points; i++)
             points[i] = awkward_number(bench);
-        Real columns[3], scalars[3];
-        for (size_t k = 0; k < 3; k++) {
-            columns[k] = graph_slice(graph, bench->input, k * ROWS, ROWS);
-            scalars[k] = graph_element(graph, bench->input, k);
+        Real pieces[ROWS], x[3];
+        for (size_t i = 0; i < ROWS; i++) { /* a kernel, and then scalars on the tape */
+            for (size_t k = 0; k < 3; k++)
+                x[k] = graph_slice(graph, bench->input, k * ROWS + i, i ? 1 : ROWS);
+            pieces[i] = graph_apply(graph, op, x);
         }
-        Real both = graph_pack(graph, (Real[]){graph_apply(graph, op, columns), graph_apply(graph, op, scalars)}, 2);
+        Real both = graph_pack(graph, pieces, ROWS);
         bool has_roots = op == OP_LGAMMA || op == OP_DIGAMMA || op == OP_LOG_SUM_EXP;
         double tolerance = has_roots ? 1e-14 : op == OP_POWER ? 3e-14 : 1e-15;
         check_builds(bench, both, both, points, (size_t)3 * ROWS, tolerance, has_roots ? 1 : 1e-305);

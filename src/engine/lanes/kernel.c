@@ -165,8 +165,8 @@ static void run_sum_log(const Tile *tile) {
 static void run_sum_softplus(const Tile *tile) {
     Cursor a = cursor_at(tile, 0, false), b = cursor_at(tile, 1, false), e = cursor_at(tile, 2, false);
     Vec peaks[PARTS], excess[PARTS];
- clear(peaks, PARTS);
- clear(excess, PARTS);
+    clear(peaks, PARTS);
+    clear(excess, PARTS);
     for (size_t i = 0, rows = tile->rows; i < rows; i++) {
         const double *x = next_row(&a), *y = next_row(&b), *decay = next_row(&e);
         EACH_PART(p) {

@@ -36,11 +36,11 @@ INLINE void run_chain(const Instruction *at, const Plan *plan, double *memory) {
     EACH_PART(p)((Vec *)row_at(memory, at->result))[p] = even[p] + odd[p];
 }
 
-void BUILD_NAME(run_tape)(const Machine *machine) {
+void BUILD_NAME(run_tape)(const Machine *machine, uint32_t first, uint32_t end) {
     const Plan *plan = machine->plan;
     const double *numbers = plan->numbers.items;
     double *memory = machine->memory;
-    for (const Instruction *at = plan->tape.items;; at++) {
+    for (const Instruction *at = plan->tape.items + first, *last = plan->tape.items + end; at < last; at++) {
         switch (at->code) {
 #define X(name, count)                                                                                                 \
     case CODE_##name: run_map(CODE_##name, count, 0, at, memory, numbers); break;
@@ -59,7 +59,6 @@ void BUILD_NAME(run_tape)(const Machine *machine) {
             break;
         }
         case CODE_CLEAR: memset(row_at(memory, at->result), 0, (size_t)at->a * LANES * sizeof(double)); break;
-        case CODE_END: return;
         default: __builtin_unreachable();
         }
     }
