@@ -1,6 +1,7 @@
 /* The log density at points of the caller's choosing, and its cost. */
 #include <math.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "api/objects.h"
 #include "base/random.h"
@@ -74,15 +75,22 @@ void posterity_explain(const PosterityModel *model, const double *point, Posteri
 }
 
 /* The fastest of several rounds, since other work on the machine can only slow one down. */
+/* Processor time, so that other programs on the machine do not count. */
+static double thread_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
 static bool time_batch(Batch *batch, double *seconds, Error *error) {
     *seconds = INFINITY;
     size_t repeats = 1;
-    for (double end = clock_seconds() + TIMING_SECONDS; isinf(*seconds) || clock_seconds() < end;) {
-        double start = clock_seconds();
+    for (double end = thread_seconds() + TIMING_SECONDS; isinf(*seconds) || thread_seconds() < end;) {
+        double start = thread_seconds();
         for (size_t i = 0; i < repeats; i++)
             if (!batch_evaluate(batch, true, error))
                 return false;
-        double elapsed = clock_seconds() - start;
+        double elapsed = thread_seconds() - start;
         if (elapsed >= ROUND_SECONDS)
             *seconds = fmin(*seconds, elapsed / (double)repeats);
         else

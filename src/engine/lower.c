@@ -3,7 +3,7 @@
 #include "engine/task.h"
 #include "graph/walk.h"
 
-enum { CHAIN_MIN = 4, RUN_MIN = 6 };
+enum { CHAIN_MIN = 4, HELD_MAX = 8, RUN_MIN = 6 };
 
 typedef struct {
     Tasks *tasks;
@@ -11,8 +11,8 @@ typedef struct {
     Walk walk;
     struct Lowered {
         Ref ref;
-        bool absorbed, chained;
-        uint32_t leaves;
+        bool absorbed, chained, ends_chain;
+        uint32_t leaves, held; /* of its chain; and those that need memory until the chain runs */
         const uint32_t *index;
     } * nodes;
     Numbering constants;
@@ -57,7 +57,7 @@ static void absorb_into_sum(Lowering *lowering, const Node *node) {
         bool careful = operand->op == OP_MULTIPLY_OR_ZERO, absorb = is_product(operand);
         if (self->chained) /* a chain's products are added, so a subtracted one needs a number to take the sign */
             absorb = is_sum(operand)
-                         ? node->op == OP_ADD || i == 0
+                         ? (node->op == OP_ADD || i == 0) && !lowered(lowering, real_of(operand))->ends_chain
                          : absorb && !careful && (node->op == OP_ADD || i == 0 || real_is_number(operand->operands[0]));
         else if (careful && node->op == OP_SUBTRACT && i == 0)
             absorb = false;
@@ -72,8 +72,13 @@ static void choose_fusions(Lowering *lowering) {
         const Node *node = lowering->walk.nodes[place];
         for (int i = 0; is_sum(node) && node->rows == 1 && i < 2; i++) {
             const Node *operand = sole(lowering, node->operands[i], 1);
-            lowering->nodes[place].leaves +=
-                operand && is_sum(operand) ? lowered(lowering, real_of(operand))->leaves : 1;
+            const struct Lowered *inner = operand && is_sum(operand) ? lowered(lowering, real_of(operand)) : NULL;
+            struct Lowered *self = &lowering->nodes[place];
+            bool goes_on = inner && !inner->ends_chain;
+            self->leaves += goes_on ? inner->leaves : 1;
+            self->held +=
+                goes_on ? inner->held : !(operand && is_product(operand) && real_is_number(operand->operands[0]));
+            self->ends_chain = self->held >= HELD_MAX;
         }
     }
     for (size_t place = lowering->walk.count; place-- > 0;) {

@@ -109,36 +109,50 @@ static Real image_of(Graph *graph, const Walk *walk, const Real *images, size_t 
     return graph_gather(graph, walk_image(walk, images, real_node(x)->operands[0]), real_node(x)->operands[1]);
 }
 
-/* The terms with a scalar factor become one product, whose sums stay in registers. */
+static bool is_intercept(const AffineTerm *term) {
+    return !term->matrix && real_rows(term->factor) == 1 && real_is_number(term->weights);
+}
+
+/* Scalars are added up once, and with the terms that have a scalar factor become one product, summed in registers. */
 static bool fuse(Graph *graph, const Walk *walk, const Real *images, const Node *node, Real *fused) {
     Affine affine = affine_of(graph, real_of(node), walk);
     size_t width = 0, rows = affine.rows;
-    for (size_t k = 0; k < affine.terms.count; k++)
-        width += real_rows(affine.terms.items[k].factor) == 1;
-    if (width < 2 || affine.operations < 2)
+    size_t intercepts = real_is_number(affine.offset) && !real_is(affine.offset, 0);
+    for (size_t k = 0; k < affine.terms.count; k++) {
+        intercepts += is_intercept(&affine.terms.items[k]);
+        width += real_rows(affine.terms.items[k].factor) == 1 && !is_intercept(&affine.terms.items[k]);
+    }
+    if (width + intercepts < 2 || affine.operations < 2 || !constant_is_finite(affine.offset))
         return false;
-    bool has_offset = !real_is(affine.offset, 0);
-    if (has_offset && !constant_is_finite(affine.offset))
-        return false;
-    width += has_offset;
+    bool has_offset = !real_is_number(affine.offset), has_product = width > 0;
+    Real intercept = has_offset ? real_number(0) : affine.offset;
+    width = has_product ? width + has_offset + (intercepts > 0) : 0;
     double *matrix = arena_take(graph->work, rows * width, sizeof *matrix);
     Real *vector = arena_take(graph->work, width, sizeof *vector), rest = real_number(0);
     size_t column = 0;
     for (size_t k = 0; k < affine.terms.count; k++) {
         const AffineTerm *term = &affine.terms.items[k];
         Real factor = image_of(graph, walk, images, node->id, term->factor);
-        if (real_rows(factor) > 1) {
-            rest = graph_add(graph, rest, graph_multiply(graph, term->weights, factor));
+        if (real_rows(term->factor) > 1 || is_intercept(term)) {
+            Real *total = is_intercept(term) ? &intercept : &rest;
+            *total = graph_add(graph, *total, graph_multiply(graph, term->weights, factor));
             continue;
         }
         for (size_t row = 0; row < rows; row++)
             matrix[row * width + column] = affine_coefficient(term, row);
         vector[column++] = factor;
     }
-    for (size_t row = 0; has_offset && row < rows; row++)
-        matrix[row * width + column] = constant_at(affine.offset, row);
-    if (has_offset)
-        vector[column] = ONE;
+    if (!has_product) {
+        *fused = graph_fill(
+            graph, graph_add(graph, graph_add(graph, has_offset ? affine.offset : real_number(0), intercept), rest),
+            rows);
+        return true;
+    }
+    for (; column < width; column++, has_offset = false) {
+        for (size_t row = 0; row < rows; row++)
+            matrix[row * width + column] = has_offset ? constant_at(affine.offset, row) : 1;
+        vector[column] = has_offset ? ONE : intercept;
+    }
     *fused = graph_add(
         graph, rest, graph_matvec(graph, graph_data(graph, matrix, rows * width), graph_collect(graph, vector, width)));
     return true;

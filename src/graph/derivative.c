@@ -179,7 +179,7 @@ static void through_gather(Pass *pass, const Node *node, Adjoint a) {
     Graph *graph = pass->graph;
     Real source = node->operands[0], index = node->operands[1];
     a.careful = a.careful || !real_is_constant(index);
-    if (node->rows > 2 * real_rows(source)) {
+    if (2 * (size_t)node->rows > 3 * real_rows(source)) {
         a.value = graph_scatter(graph, real_rows(source), (Real[]){a.value, index}, 1);
         contribute(pass, source, a);
         return;

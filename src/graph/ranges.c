@@ -1,10 +1,9 @@
-/* The range of each node, by interval arithmetic, to drop checks that cannot fail. Overflow and underflow are left
- * out of account: a scale that underflows to 0 makes the density infinite or NaN, which rejects the point anyway. */
+#include "graph/ranges.h"
+
 #include <float.h>
 #include <math.h>
 
 #include "base/hash.h"
-#include "graph/optimise.h"
 #include "graph/scalar.h"
 #include "graph/walk.h"
 

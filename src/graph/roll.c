@@ -9,6 +9,7 @@
 enum {
     ROWS_MIN = 12,
     REGION_MAX = 1024,
+    SIDE_DEPTH = 16,
     /* A batch is split by an input that takes only a few values, so that the input stays a scalar. */
     SPLIT_VALUES_MAX = 8,
     SPLIT_ROWS_MIN = 24,
@@ -43,7 +44,21 @@ static bool can_roll(const Node *node) {
     return node->rows == 1 && op_is_elementwise(node->op);
 }
 
-static void cut_regions(Roller *roller, const Real *roots, size_t count) {
+static const uint32_t *find_depths(const Roller *roller) {
+    const Walk *walk = &roller->walk;
+    uint32_t *depths = ARENA_NEW(roller->graph->work, uint32_t, walk->count);
+    for (size_t place = 0; place < walk->count; place++) {
+        for (uint32_t i = 0; i < walk->nodes[place]->count; i++) {
+            Real x = walk->nodes[place]->operands[i];
+            if (!real_is_number(x) && depths[walk_place(walk, x)] >= depths[place])
+                depths[place] = depths[walk_place(walk, x)] + 1;
+        }
+    }
+    return depths;
+}
+
+/* With depths, what feeds a recurrence from the side is cut off from it. */
+static void cut_regions(Roller *roller, const Real *roots, size_t count, const uint32_t *depths) {
     const uint32_t unclaimed = UINT32_MAX, shared = UINT32_MAX - 1;
     const Walk *walk = &roller->walk;
     uint32_t *root_of = roller->root_of;
@@ -59,8 +74,11 @@ static void cut_regions(Roller *roller, const Real *roots, size_t count) {
         for (uint32_t i = 0; i < node->count; i++) {
             if (real_is_number(node->operands[i]))
                 continue;
-            uint32_t *claim = &root_of[walk_place(walk, node->operands[i])];
-            *claim = can_roll(node) && (*claim == unclaimed || *claim == root_of[place]) ? root_of[place] : shared;
+            uint32_t operand = walk_place(walk, node->operands[i]), *claim = &root_of[operand];
+            bool from_the_side = depths && depths[operand] + SIDE_DEPTH < depths[place];
+            *claim = can_roll(node) && !from_the_side && (*claim == unclaimed || *claim == root_of[place])
+                         ? root_of[place]
+                         : shared;
         }
     }
 }
@@ -195,6 +213,21 @@ static bool split_by(Roller *roller, const uint32_t *batch, size_t rows, const R
     return count > 1;
 }
 
+static bool split_by_some_input(Roller *roller, const uint32_t *batch, size_t rows) {
+    Real *input = arena_take(roller->graph->work, rows, sizeof *input);
+    for (uint32_t member = 0; rows >= 2 * SPLIT_ROWS_MIN && member < roller->regions[batch[0]].size; member++) {
+        const Node *node = member_of(roller, batch[0], member);
+        for (uint32_t i = 0; i < node->count; i++) {
+            if (real_is_number(node->operands[i]) || is_member(roller, node->operands[i], batch[0]))
+                continue;
+            read_input(roller, batch, rows, member, i, input);
+            if (split_by(roller, batch, rows, input))
+                return true;
+        }
+    }
+    return false;
+}
+
 /* Rolling about halves the cost of an operation, but each input that differs by row must be moved into place. */
 static bool pays_to_roll(const Roller *roller, const uint32_t *batch, size_t rows) {
     double gain = 0;
@@ -212,6 +245,8 @@ static bool pays_to_roll(const Roller *roller, const uint32_t *batch, size_t row
 
 static void build_batch(Roller *roller, uint32_t *batch, size_t rows) {
     Graph *graph = roller->graph;
+    if (rows >= ROWS_MIN && split_by_some_input(roller, batch, rows))
+        return;
     if (rows < ROWS_MIN || !pays_to_roll(roller, batch, rows)) {
         for (size_t row = 0; row < rows; row++)
             build_single(roller, batch[row]);
@@ -229,8 +264,6 @@ static void build_batch(Roller *roller, uint32_t *batch, size_t rows) {
                 continue;
             }
             read_input(roller, batch, rows, member, i, input);
-            if (!real_is_number(node->operands[i]) && split_by(roller, batch, rows, input))
-                return;
             operands[i] = graph_collect(graph, input, rows);
         }
         columns[member] = graph_rebuild(graph, node, operands);
@@ -286,7 +319,7 @@ static void build_all(Roller *roller) {
     }
 }
 
-void graph_roll(Graph *graph, Real *roots, size_t count) {
+static void roll(Graph *graph, Real *roots, size_t count, bool from_the_side) {
     Arena *work = graph->work;
     ArenaMark mark = arena_mark(work);
     Roller roller = {.graph = graph, .walk = graph_walk(graph, roots, count)};
@@ -296,11 +329,18 @@ void graph_roll(Graph *graph, Real *roots, size_t count) {
     roller.members = arena_take(work, nodes, sizeof(uint32_t));
     roller.slot = ARENA_NEW(work, uint32_t, nodes);
     roller.regions = ARENA_NEW(work, Region, nodes);
-    cut_regions(&roller, roots, count);
+    cut_regions(&roller, roots, count, from_the_side ? find_depths(&roller) : NULL);
     classify(&roller);
     link_regions(&roller);
     build_all(&roller);
     for (size_t i = 0; i < count; i++)
         roots[i] = walk_image(&roller.walk, roller.images, roots[i]);
     arena_release(work, mark);
+}
+
+/* Whole passes of a loop first; then, of the recurrences that are left, the parts that do not depend on earlier steps.
+ */
+void graph_roll(Graph *graph, Real *roots, size_t count) {
+    roll(graph, roots, count, false);
+    roll(graph, roots, count, true);
 }

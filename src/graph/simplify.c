@@ -82,31 +82,6 @@ static Real split_sum(Graph *graph, Real weights, Real x, int *splits) {
     return graph_sum(graph, weighted(graph, weights, x));
 }
 
-/* log(p) or log(1 - p) of a logistic p, from its logit. */
-static Real log_logistic(Graph *graph, const Node *p, bool complement) {
-    Real x = complement ? p->operands[0] : graph_unary(graph, OP_NEGATE, p->operands[0]);
-    return graph_unary(graph, OP_NEGATE, graph_unary(graph, OP_LOG1P_EXP, x));
-}
-
-static Real simplify_log(Graph *graph, Real x) {
-    const Node *node = real_is_number(x) ? NULL : real_node(x);
-    switch (node ? node->op : OP_DATA) {
-    case OP_EXP: return node->operands[0];
-    case OP_SQRT: return graph_multiply(graph, real_number(0.5), simplify_log(graph, node->operands[0]));
-    case OP_INV_LOGIT: return log_logistic(graph, node, false);
-    case OP_SUBTRACT:
-        if (real_is(node->operands[0], 1) && real_as(node->operands[1], OP_INV_LOGIT))
-            return log_logistic(graph, real_node(node->operands[1]), true);
-        break;
-    case OP_GATHER:
-        if (real_as(node->operands[0], OP_EXP))
-            return graph_gather(graph, real_node(node->operands[0])->operands[0], node->operands[1]);
-        break;
-    default: break;
-    }
-    return graph_unary(graph, OP_LOG, x);
-}
-
 /* A division costs several multiplications, so a divisor that serves many is inverted once. */
 static bool is_common_divisor(const Options *options, const Node *node, Real divisor) {
     if (real_is_constant(divisor))
@@ -121,15 +96,8 @@ static bool is_common_divisor(const Options *options, const Node *node, Real div
 static Real simplify_node(Graph *graph, void *closure, const Node *node, const Real *x) {
     const Options *options = closure;
     int splits = SPLITS_MAX;
-    const Node *negated;
     switch (node->op) {
     case OP_SUM: return split_sum(graph, graph_fill(graph, ONE, real_rows(x[0])), x[0], &splits);
-    case OP_LOG: return simplify_log(graph, x[0]);
-    case OP_LOG1P:
-        negated = real_as(x[0], OP_NEGATE);
-        if (negated && real_as(negated->operands[0], OP_INV_LOGIT))
-            return log_logistic(graph, real_node(negated->operands[0]), true);
-        break;
     case OP_DIVIDE:
         if (options->for_density && is_common_divisor(options, node, x[1]))
             return graph_multiply(graph, x[0], graph_divide(graph, ONE, x[1]));
