@@ -163,3 +163,37 @@ bool linalg_svd(size_t rows, size_t columns, double *a, double *values, double *
                  LEADING(k), work, INT(linalg_work_size(rows, columns)), &info, 1, 1);
     return info == 0;
 }
+
+bool linalg_complex_factors(ComplexFactors kind, size_t rows, size_t columns, double *a, double *left, double *values,
+                            double *right, double *work) {
+    typedef lapack_complex_double *Complex;
+    if (!all_finite(2 * rows * columns, a))
+        return false;
+    size_t k = smaller(rows, columns);
+    double *reals = work, *real_work = reals + k;
+    Complex rest = (Complex)(work + 6 * k);
+    const int *m = INT(rows), *size = INT(linalg_work_size(rows, columns) - 3 * k);
+    int info = 0, selected;
+    switch (kind) {
+    case COMPLEX_EIGEN:
+        LAPACK_zgeev("N", "V", m, (Complex)a, m, (Complex)values, NULL, m, (Complex)left, m, rest, size, real_work,
+                     &info);
+        return info == 0;
+    case COMPLEX_SCHUR:
+        LAPACK_zgees("V", "N", NULL, m, (Complex)a, m, &selected, (Complex)values, (Complex)left, m, rest, size,
+                     real_work, NULL, &info);
+        memcpy(right, a, 2 * k * k * sizeof *a);
+        return info == 0;
+    case COMPLEX_HERMITIAN:
+        LAPACK_zheev("V", "L", m, (Complex)a, m, reals, rest, size, real_work, &info);
+        memcpy(left, a, 2 * k * k * sizeof *a);
+        break;
+    case COMPLEX_SVD:
+        LAPACK_zgesvd("S", "S", m, INT(columns), (Complex)a, m, reals, (Complex)left, m, (Complex)right, INT(k), rest,
+                      size, real_work, &info);
+        break;
+    }
+    for (size_t i = 0; i < 2 * k; i++)
+        values[i] = i % 2 ? 0 : reals[i / 2];
+    return info == 0;
+}

@@ -38,3 +38,11 @@ void linalg_qr(size_t rows, size_t columns, double *a, double *r, double *q, siz
 /* a = u diag(values) vt, with k = min(rows, columns) descending values; u is rows x k and vt is k x columns.
  * Either may be NULL. Destroys a. False when a is not finite or the iteration fails. */
 bool linalg_svd(size_t rows, size_t columns, double *a, double *values, double *u, double *vt, double *work);
+
+typedef enum { COMPLEX_EIGEN, COMPLEX_HERMITIAN, COMPLEX_SCHUR, COMPLEX_SVD } ComplexFactors;
+
+/* Decomposes a complex matrix, with k = min(rows, columns) values. `left` is rows x k: the eigenvectors, or U.
+ * `right` is k x columns: T of Schur's form, or V^H, and otherwise not written. Each number is a pair of doubles, and
+ * `work` is twice the usual size. Destroys a. False when a is not finite or the iteration fails. */
+bool linalg_complex_factors(ComplexFactors kind, size_t rows, size_t columns, double *a, double *left, double *values,
+                            double *right, double *work);

@@ -25,6 +25,8 @@ static Value find_inputs(Callee *callee, Value x, bool is_variable) {
 
 Callee *callee_create(Context *context, Value function, const Value *leading, int leading_count, const Value *others,
                       int other_count, size_t result_count) {
+    if (context_is_batched(context))
+        context->leave_batch(context);
     Callee *callee = ARENA_NEW(context->scratch, Callee, 1);
     *callee = (Callee){.context = context,
                        .function = function,

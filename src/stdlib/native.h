@@ -12,3 +12,6 @@ typedef struct {
 /* NULL when the name has none. Tables end with a zero entry. */
 const Native *native_find(const char *name);
 const Primitive *primitive_find(const char *name);
+
+/* False for a native that knows only real values. */
+bool native_takes_complex(const Native *native);

@@ -1,5 +1,6 @@
 /* Choosing among a library name's definitions by the values at hand, and applying one to containers. */
 #include <limits.h>
+#include <stdio.h>
 
 #include "trace/tracer.h"
 
@@ -38,14 +39,18 @@ static int argument_cost(const Type *type, Value x) {
     return cost + extra * MAPPED + (rank > 0 && form != shape.form ? REFORMED : 0);
 }
 
+static bool any_complex(const Value *arguments, int count) {
+    for (int i = 0; i < count; i++)
+        if (arguments[i].kind == VALUE_COMPLEX)
+            return true;
+    return false;
+}
+
 static const Function *best_overload(const Builtin *builtin, const Value *arguments, int count, bool *mapped) {
     const Function *best = NULL;
     int64_t least = UNFIT;
-    bool any_complex = false;
-    for (int i = 0; i < count; i++)
-        any_complex = any_complex || arguments[i].kind == VALUE_COMPLEX;
     /* Reals become complex only to join another complex argument, or when nothing else is on offer. */
-    if (!any_complex && (builtin->native || builtin->primitive))
+    if (!any_complex(arguments, count) && (builtin->native || builtin->primitive))
         least = MADE_COMPLEX;
     for (size_t k = 0; k < builtin->overloads.count; k++) {
         const Function *function = builtin->overloads.items[k];
@@ -198,7 +203,18 @@ static Value map_over(Tracer *tracer, const Builtin *builtin, const Function *fu
                                                                    : stacked;
 }
 
+/* The complex version of f goes by complex_f, so that programs without complex values never load it. */
+static const Builtin *complex_version(Tracer *tracer, const Builtin *builtin) {
+    char name[128];
+    snprintf(name, sizeof name, "complex_%s", builtin->name);
+    const Builtin *version = library_find(tracer->setup.library, name);
+    return builtin_exists(version) ? version : builtin;
+}
+
 bool builtin_apply(Tracer *tracer, const Builtin *builtin, const Value *arguments, int count, Value *result) {
+    bool complex = any_complex(arguments, count);
+    if (complex)
+        builtin = complex_version(tracer, builtin);
     bool mapped = false;
     const Function *function = builtin->overloads.count ? best_overload(builtin, arguments, count, &mapped) : NULL;
     const Primitive *primitive = builtin->primitive;
@@ -209,9 +225,9 @@ bool builtin_apply(Tracer *tracer, const Builtin *builtin, const Value *argument
                               function->result.kind == TYPE_INT);
     else if (function)
         *result = map_over(tracer, builtin, function, arguments);
-    else if (builtin->native)
+    else if (builtin->native && (!complex || native_takes_complex(builtin->native)))
         *result = builtin->native->call(&tracer->context, arguments, count);
-    else if (primitive && primitive->arity == count + 2 * primitive->random)
+    else if (primitive && !complex && primitive->arity == count + 2 * primitive->random)
         *result = spread_over(tracer, (Spread){.primitive = primitive, .count = count}, arguments, primitive->integer);
     else
         return false;
