@@ -12,12 +12,13 @@ static double least_ess(const Summary *summary) {
 
 unsigned column_trouble(const PosterityFit *fit, size_t column) {
     const Summary *summary = &fit->draws->summaries[column];
+    unsigned not_finite = isfinite(summary->mean) ? 0 : TROUBLE_NOT_FINITE;
     if (!fit->markov || draws_column_is_fixed(fit->draws, column))
-        return 0;
+        return not_finite;
     if (summary->sd == 0)
         return TROUBLE_STUCK;
     return (summary->rhat > RHAT_GOAL ? TROUBLE_RHAT : 0) | (least_ess(summary) < ESS_GOAL ? TROUBLE_ESS : 0) |
-           (isfinite(summary->mean) ? 0 : TROUBLE_NOT_FINITE);
+           not_finite;
 }
 
 WorstColumns worst_columns(const PosterityFit *fit) {
