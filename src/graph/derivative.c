@@ -137,7 +137,7 @@ static Adjoint through_elementwise(Graph *graph, const Node *node, Adjoint a, ui
     case OP_MULTIPLY_OR_ZERO: return times(graph, carefully(a), x[1 - which]);
     case OP_DIVIDE:
         if (which && real_is(x[0], 1))
-            return times(graph, scaled(graph, a, -1), graph_unary(graph, OP_SQUARE, y));
+            return times(graph, times(graph, scaled(graph, a, -1), y), y); /* y squared could overflow */
         return which ? times(graph, scaled(graph, over(graph, a, x[1]), -1), y) : over(graph, a, x[1]);
     case OP_NEGATE: return scaled(graph, a, -1);
     case OP_ABS:

@@ -82,15 +82,14 @@ static Real split_sum(Graph *graph, Real weights, Real x, int *splits) {
     return graph_sum(graph, weighted(graph, weights, x));
 }
 
-/* A division costs several multiplications, so a divisor that serves many is inverted once. */
+/* A division costs several multiplications, so a divisor that serves many rows or many nodes is inverted once. Its
+ * inverse then serves the derivatives too. */
 static bool is_common_divisor(const Options *options, const Node *node, Real divisor) {
     if (real_is_constant(divisor))
         return constant_is_finite(divisor);
     const Node *gather = real_as(divisor, OP_GATHER);
-    if (gather && 2 * real_rows(gather->operands[0]) <= gather->rows) /* its equal rows will be merged */
-        return true;
-    return real_rows(node->operands[1]) == 1 &&
-           (node->rows > 1 || options->walk->uses[walk_place(options->walk, node->operands[1])] > 3);
+    size_t distinct_rows = gather && gather->rows > 1 ? real_rows(gather->operands[0]) : real_rows(divisor);
+    return 2 * distinct_rows <= node->rows || options->walk->uses[walk_place(options->walk, node->operands[1])] > 1;
 }
 
 static Real simplify_node(Graph *graph, void *closure, const Node *node, const Real *x) {
