@@ -1,6 +1,8 @@
 /* Orders tasks into phases, and fuses those that pass rows to one another into kernels. */
 #include "engine/task.h"
 
+enum { LOOK_BACK = 12 };
+
 /* Whether the reader can take the rows tile by tile, as they are made. */
 static bool can_fuse(const Task *all, const Task *reader, const Ref *ref) {
     const Task *maker = &all[ref->task];
@@ -70,19 +72,41 @@ static void fuse(Task *all, uint32_t count) {
         all[i].kernel = kernel_of(all, i);
 }
 
-/* A stable counting sort of `order` by phase or by kernel. */
-static uint32_t *sorted_by(Tasks *tasks, const uint32_t *order, bool by_phase) {
+/* Tasks on the tape go by their depth, so that independent ones stand together and overlap in the processor. None
+ * moves far ahead of the place where it was made, since its result would have to be kept for longer. Those of a kernel
+ * stay together. */
+static const uint32_t *find_turns(const Tasks *tasks) {
     const Task *all = tasks->tasks.items;
-    size_t count = tasks->tasks.count, keys = 2 * count + 2;
-    uint32_t *starts = ARENA_NEW(tasks->graph->work, uint32_t, keys + 1);
+    uint32_t *turns = ARENA_NEW(tasks->graph->work, uint32_t, tasks->tasks.count), latest = 0;
+    for (size_t i = 0; i < tasks->tasks.count; i++) {
+        const Task *task = &all[i];
+        if (task->phase % 2) {
+            turns[i] = task->kernel;
+            continue;
+        }
+        turns[i] = latest > LOOK_BACK ? latest - LOOK_BACK : 0;
+        for (uint32_t k = 0; k < task->count; k++) {
+            const Ref *ref = &task->refs[k];
+            if (!ref->data && all[ref->task].phase == task->phase && turns[ref->task] >= turns[i])
+                turns[i] = turns[ref->task] + 1;
+        }
+        latest = turns[i] > latest ? turns[i] : latest;
+    }
+    return turns;
+}
+
+/* A stable counting sort of `order`; NULL is the order in which the tasks were made. */
+static uint32_t *sorted_by(const Tasks *tasks, const uint32_t *order, const uint32_t *keys) {
+    size_t count = tasks->tasks.count, limit = 2 * count + 2;
+    uint32_t *starts = ARENA_NEW(tasks->graph->work, uint32_t, limit + 1);
     uint32_t *sorted = ARENA_NEW(tasks->graph->work, uint32_t, count);
     for (size_t i = 0; i < count; i++)
-        starts[(by_phase ? all[i].phase : all[i].kernel) + 1]++;
-    for (size_t key = 0; key < keys; key++)
+        starts[keys[i] + 1]++;
+    for (size_t key = 0; key < limit; key++)
         starts[key + 1] += starts[key];
     for (uint32_t i = 0; i < count; i++) {
         uint32_t task = order ? order[i] : i;
-        sorted[starts[by_phase ? all[task].phase : all[task].kernel]++] = task;
+        sorted[starts[keys[task]]++] = task;
     }
     return sorted;
 }
@@ -91,5 +115,8 @@ void tasks_schedule(Tasks *tasks) {
     start_early(tasks->tasks.items, tasks->tasks.count);
     wait_for_readers(tasks);
     fuse(tasks->tasks.items, (uint32_t)tasks->tasks.count);
-    tasks->order = sorted_by(tasks, sorted_by(tasks, NULL, false), true);
+    uint32_t *phases = ARENA_NEW(tasks->graph->work, uint32_t, tasks->tasks.count);
+    for (size_t i = 0; i < tasks->tasks.count; i++)
+        phases[i] = tasks->tasks.items[i].phase;
+    tasks->order = sorted_by(tasks, sorted_by(tasks, NULL, find_turns(tasks)), phases);
 }
