@@ -44,14 +44,6 @@ double incomplete_beta_complement(double a, double b, double x) {
     return std::isfinite(a + b + x) ? math::ibetac(a, b, x) : NAN;
 }
 
-double inverse_incomplete_beta(double a, double b, double p) {
-    try {
-        return std::isfinite(a + b + p) ? math::ibeta_inv(a, b, p) : NAN;
-    } catch (const std::exception &) { // its root finder ignores the policy
-        return NAN;
-    }
-}
-
 double owens_t(double h, double a) {
     if (std::isnan(h) || std::isnan(a))
         return NAN;

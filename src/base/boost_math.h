@@ -8,10 +8,9 @@ extern "C" {
 double digamma(double x);
 double trigamma(double x);
 double inverse_erfc(double p);
-/* The regularised incomplete beta function, its complement, and its inverse in x. */
+/* The regularised incomplete beta function and its complement. */
 double incomplete_beta(double a, double b, double x);
 double incomplete_beta_complement(double a, double b, double x);
-double inverse_incomplete_beta(double a, double b, double p);
 double owens_t(double h, double a);
 double lambert_w0(double x);
 double lambert_wm1(double x);

@@ -57,6 +57,12 @@ static Dual log_kernel(Dual a, Dual b, Split at) {
 /* Summed by Steed's method. */
 static Dual fraction(Dual a, Dual b, Split at) {
     Dual lambda = a * at.y - b * at.x;
+    double sd = 1 / sqrt(1 / dual_value(a) + 1 / dual_value(b));
+    double z = dual_value(lambda) / sd;
+    if (sd > 1e8 && z < 1) { /* the normal limit errs less than rounding x does */
+        double excess = normal_mean_excess(z);
+        return (z + excess) * dual(sd, excess * dual_slope(lambda));
+    }
     Dual sum = dual_times(dual_over(a, a + 1), lambda + 1);
     Dual ratio = 0;
     Dual step = 0;
@@ -121,6 +127,34 @@ double log_incomplete_beta_rate(double a, double b, double u, double v) {
     if (in_lower_tail(a, b, at))
         return log(dual_value(fraction(a, b, at)));
     return dual_value(log_kernel(a, b, at) - log_incomplete_beta(a, b, u, v));
+}
+
+/* The log of I is concave in the log odds, so Newton's method converges from anywhere. */
+static double log_odds_quantile(double a, double b, double log_p) {
+    double t = log(a) - log(b);
+    for (int pass = 0; pass < 200; pass++) {
+        double u = exp(fmin(t, 0));
+        double v = exp(fmin(-t, 0));
+        if (u < DBL_MIN || v < DBL_MIN) { /* the quantile is at an end, unless a step has overshot */
+            if (t > 0 || dual_value(log_incomplete_beta(a, b, DBL_MIN, 1)) > log_p)
+                return t * INFINITY;
+            u = DBL_MIN;
+            t = log(u);
+        }
+        double step = (log_p - dual_value(log_incomplete_beta(a, b, u, v))) / exp(log_incomplete_beta_rate(a, b, u, v));
+        if (pass > 0 && !(step > DBL_EPSILON * fabs(t))) /* after the first step, all lead up */
+            return t + step;
+        t += step;
+    }
+    return t;
+}
+
+double inverse_incomplete_beta(double a, double b, double p) {
+    if (!in_domain(a, b, p, 1 - p))
+        return NAN;
+    if (p == 0 || p == 1)
+        return p;
+    return 1 / (1 + exp(p <= 0.5 ? -log_odds_quantile(a, b, log(p)) : log_odds_quantile(b, a, log1p(-p))));
 }
 
 /* A gamma variable is the limit of b times the odds of a beta variable. A power of 2 keeps x exact. */

@@ -7,6 +7,8 @@
 Dual log_incomplete_beta(Dual a, Dual b, double u, double v);
 /* The log of its derivative with respect to log(u). */
 double log_incomplete_beta_rate(double a, double b, double u, double v);
+/* The x at which I_x(a, b) is p. */
+double inverse_incomplete_beta(double a, double b, double p);
 
 /* log P(a, x), or log Q(a, x) for the upper tail. */
 Dual log_incomplete_gamma(Dual a, double x, bool upper);

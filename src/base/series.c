@@ -84,6 +84,8 @@ static Dual gauss_series(Dual a, Dual b, Dual c, Dual z) {
 
 Dual gauss_hypergeometric(Dual a, Dual b, Dual c, Dual z) {
     double x = dual_value(z);
+    if (!isfinite(dual_value(a + b + c + z)))
+        return dual(NAN, NAN);
     if (x < 0) { /* Pfaff's transformation; it keeps the smaller parameter, so that the terms fall faster */
         Dual kept = dual_value(a) < dual_value(b) ? a : b;
         Dual other = dual_value(a) < dual_value(b) ? b : a;

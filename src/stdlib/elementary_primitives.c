@@ -63,7 +63,7 @@ FORMULA(fmod_by_y, round((x[2] - x[0]) / x[1]))
 
 /* An int argument can hold anything in a lane whose branch is not taken. */
 static int whole(double n) {
-    return (int)fmax(-1e9, fmin(n, 1e9));
+    return (int)fmax(-1e5, fmin(n, 1e5));
 }
 
 FORMULA(ldexp_value, ldexp(x[0], whole(x[1])))
@@ -91,10 +91,10 @@ const Primitive elementary_primitives[] = {
     {.name = "hypot", .arity = 2, .value = hypot_value, .partials = {hypot_by_x, hypot_by_y}},
     {.name = "fmod", .arity = 2, .value = fmod_value, .partials = {fmod_by_x, fmod_by_y}},
     {.name = "ldexp", .arity = 2, .value = ldexp_value, .partials = {ldexp_by_x}},
-    {.name = "bessel_first_kind", .arity = 2, .value = bessel_j_value, .partials = {NULL, bessel_j_by_x}},
-    {.name = "bessel_second_kind", .arity = 2, .value = bessel_y_value, .partials = {NULL, bessel_y_by_x}},
-    {.name = "modified_bessel_first_kind", .arity = 2, .value = bessel_i_value, .partials = {NULL, bessel_i_by_x}},
-    {.name = "modified_bessel_second_kind", .arity = 2, .value = bessel_k_value, .partials = {NULL, bessel_k_by_x}},
+    {.name = "bessel_j", .arity = 2, .value = bessel_j_value, .partials = {NULL, bessel_j_by_x}},
+    {.name = "bessel_y", .arity = 2, .value = bessel_y_value, .partials = {NULL, bessel_y_by_x}},
+    {.name = "bessel_i", .arity = 2, .value = bessel_i_value, .partials = {NULL, bessel_i_by_x}},
+    {.name = "bessel_k", .arity = 2, .value = bessel_k_value, .partials = {NULL, bessel_k_by_x}},
     {.name = "owens_t", .arity = 2, .value = owens_t_value, .partials = {owens_t_by_h, owens_t_by_a}},
     {0},
 };

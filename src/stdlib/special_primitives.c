@@ -5,6 +5,8 @@
 #include "base/wiener.h"
 #include "stdlib/primitives.h"
 
+#include <limits.h>
+
 /* Argument k, moving if it is the one chosen. A shape moves in proportion to its size, so that the series judge the
  * convergence of their slopes on the right scale. */
 static double pace(const double *x, int k) {
@@ -151,7 +153,7 @@ PARTIAL(stepped_product, 0)
 /* k, x: the multivariate log gamma function. */
 static double sum_of_halves(double (*function)(double), const double *x) {
     double sum = 0;
-    for (int j = 0; j < fmin(x[0], 1e9); j++)
+    for (int j = 0; j < fmin(x[0], INT_MAX); j++)
         sum += function(x[1] - 0.5 * j);
     return sum;
 }

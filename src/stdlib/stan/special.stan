@@ -159,6 +159,16 @@ real std_normal_log_qf(real log_p) {
   return normal_log_quantile(log_p);
 }
 
+// The time grows with the order.
+int bessel_order(int v) {
+  require(abs(v) <= 100000, "the order is ", v, ", but the limit is 100000");
+  return v;
+}
+real bessel_first_kind(int v, real x) { return bessel_j(bessel_order(v), x); }
+real bessel_second_kind(int v, real x) { return bessel_y(bessel_order(v), x); }
+real modified_bessel_first_kind(int v, real x) { return bessel_i(bessel_order(v), x); }
+real modified_bessel_second_kind(int v, real x) { return bessel_k(bessel_order(v), x); }
+
 real log_modified_bessel_first_kind(real v, real z) {
   require_nonnegative(v);
   require(!(z < 0), "the second argument is ", z, ", but must not be negative");
