@@ -109,10 +109,10 @@ double random_von_mises(Random *random, double kappa) {
     if (!(kappa >= 0 && isfinite(kappa)))
         return NAN;
     double gap = 0.5 + 0.25 / (hypot(0.5, kappa) + kappa);
-    double width = sqrt(gap / (gap + 2 * kappa));
+    double width = sqrt(0.5 * gap / (0.5 * gap + kappa));
     for (;;) {
         double u = width * tan(M_PI * (random_uniform(random) - 0.5));
-        double c = gap + 2 * kappa * (u * u / (1 + u * u));
+        double c = gap + kappa * (2 * u * u / (1 + u * u));
         if (random_uniform(random) <= c * exp(1 - c))
             return 2 * atan(u);
     }
