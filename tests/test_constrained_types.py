@@ -142,8 +142,7 @@ FUNCTIONS = [
 def test_functions_return_to_the_free_values_and_add_no_jacobian(posterity, order):
     size = order * (order + 1) // 2
     trips = [
-        f"target += weight[{i + 1}] * c' * "
-        f"to_vector({name}_unconstrain({name}_constrain({free}{rest}){rest * both}));"
+        f"target += weight[{i + 1}] * c' * to_vector({name}_unconstrain({name}_constrain({free}{rest}){rest * both}));"
         for i, (name, free, rest, both) in enumerate(FUNCTIONS)
     ]
     model = f"""data {{ int K; vector[{size}] c; }} parameters {{ vector[{size}] y; vector[{len(trips)}] weight; }}

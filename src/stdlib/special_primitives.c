@@ -172,8 +172,8 @@ static Dual passage(Passage which, const double *x, int chosen) {
     }                                                                                                                  \
     VALUE(name)                                                                                                        \
     PARTIAL(name, 0)                                                                                                   \
-    PARTIAL(name, 1) PARTIAL(name, 2) PARTIAL(name, 3) PARTIAL(name, 4) PARTIAL(name, 5) PARTIAL(name, 6)              \
-        PARTIAL(name, 7)
+    PARTIAL(name, 1)                                                                                                   \
+    PARTIAL(name, 2) PARTIAL(name, 3) PARTIAL(name, 4) PARTIAL(name, 5) PARTIAL(name, 6) PARTIAL(name, 7)
 #define EIGHT_PARTIALS(name)                                                                                           \
     name##_by_0, name##_by_1, name##_by_2, name##_by_3, name##_by_4, name##_by_5, name##_by_6, name##_by_7
 PASSAGE(passage_at, PASSAGE_AT)

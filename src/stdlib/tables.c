@@ -1,12 +1,23 @@
 #include "stdlib/native.h"
 
-#define NATIVE_TABLES(X)                                                                                               \
-    X(arithmetic_natives)                                                                                              \
-    X(arrange_natives)                                                                                                 \
-    X(slice_natives)                                                                                                   \
-    X(reduce_natives) X(product_natives) X(factor_natives) X(decompose_natives) X(kernel_natives) X(ode_natives)       \
-        X(root_natives) X(quadrature_natives) X(shard_natives) X(complex_natives) X(fourier_natives)                   \
-            X(complex_factor_natives)
+// clang-format off
+#define NATIVE_TABLES(X) \
+    X(arithmetic_natives) \
+    X(arrange_natives) \
+    X(slice_natives) \
+    X(reduce_natives) \
+    X(product_natives) \
+    X(factor_natives) \
+    X(decompose_natives) \
+    X(kernel_natives) \
+    X(ode_natives) \
+    X(root_natives) \
+    X(quadrature_natives) \
+    X(shard_natives) \
+    X(complex_natives) \
+    X(fourier_natives) \
+    X(complex_factor_natives)
+// clang-format on
 
 #define PRIMITIVE_TABLES(X) X(rounding_primitives) X(elementary_primitives) X(special_primitives) X(random_primitives)
 
