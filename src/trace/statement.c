@@ -158,6 +158,8 @@ static __attribute__((noinline)) void execute_message(Tracer *tracer, const Stmt
             tracer->setup.print(tracer->setup.print_context, items_text(tracer, items, stmt->count));
         return;
     }
+    if (!tracer->place.frame->in_library)
+        tracer->effects.rejection = stmt->span;
     /* Finds the row at fault, if there is one, before the message shows its values. */
     Real condition = tracer_condition(tracer);
     bool shown = real_is_constant(condition);

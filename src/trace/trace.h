@@ -41,6 +41,7 @@ typedef struct {
     double apart;      /* `~` statements without parameters, which may be infinite without harm */
     LIST(Real) checks; /* conditions that must hold in every row; they live in the graph's arena */
     bool prints, may_be_fatal;
+    Span rejection; /* a reject or fatal_error of the user's that some values reach */
 } Effects;
 
 Tracer *tracer_create(const TraceSetup *setup);

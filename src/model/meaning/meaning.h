@@ -98,6 +98,12 @@ static inline bool symbol_is_parameter(const Symbol *symbol) {
     return symbol->variable->block == BLOCK_PARAMETERS;
 }
 
+/* The number of elements in one vector or matrix of a symbol. */
+static inline size_t symbol_inner_size(const Symbol *symbol) {
+    Shape shape = value_shape(symbol->value);
+    return (size_t)shape_rows(&shape) * (size_t)shape_columns(&shape);
+}
+
 _Noreturn void meaning_fail(const Meaning *meaning, Span span, const char *hint, const char *format, ...)
     PRINTF_LIKE(4);
 

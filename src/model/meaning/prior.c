@@ -102,17 +102,12 @@ static void cut(Finder *finder, Unit *unit, size_t element) {
     add_share(finder, term->span, log_mass);
 }
 
-/* The number of elements in one vector or matrix of a symbol. */
-static size_t inner_size(const Symbol *symbol) {
-    Shape shape = value_shape(symbol->value);
-    return (size_t)shape_rows(&shape) * (size_t)shape_columns(&shape);
-}
-
 static void check_type(const Meaning *meaning, const Unit *unit, size_t index) {
     const Symbol *symbol = element_symbol(meaning, unit->elements[index]);
     const char *type = symbol->sized->constraint;
     bool fits = !type || (is_ordered(symbol) && unit->count == 1);
-    bool whole = unit->count == inner_size(symbol) && (unit->elements[index] - symbol->first) % unit->count == index;
+    bool whole =
+        unit->count == symbol_inner_size(symbol) && (unit->elements[index] - symbol->first) % unit->count == index;
     for (size_t i = 0; i < sizeof NATIVE_FAMILIES / sizeof *NATIVE_FAMILIES; i++)
         if (!unit->term.function && words_have(NATIVE_FAMILIES[i].families, unit->term.family))
             fits = whole && type && strcmp(type, NATIVE_FAMILIES[i].type) == 0;
@@ -178,7 +173,7 @@ static void add_flat(Finder *finder, const Symbol *symbol, size_t element) {
     arguments[1] = bound_at(meaning, symbol, element, false);
     arguments[2] = bound_at(meaning, symbol, element, true);
     if (type && strcmp(type, "simplex") == 0) {
-        unit.count = inner_size(symbol);
+        unit.count = symbol_inner_size(symbol);
         unit.term.family = "dirichlet";
         unit.term.count = 2;
         arguments[1] = value_from_column(meaning->context, shape_vector((int)unit.count), false, real_number(1));
@@ -213,7 +208,7 @@ static bool same_law(const Term *a, const Term *b) {
 static void add_ordering(Finder *finder, const Symbol *symbol, size_t first) {
     Meaning *meaning = finder->meaning;
     Prior *prior = &finder->prior;
-    size_t count = inner_size(symbol), leader = prior->unit_of[first];
+    size_t count = symbol_inner_size(symbol), leader = prior->unit_of[first];
     Unit *unit = &prior->units.items[leader];
     for (size_t i = 1; i < count; i++) {
         Unit *other = &prior->units.items[prior->unit_of[first + i]];
@@ -315,7 +310,7 @@ Prior prior_find(Meaning *meaning) {
         for (size_t element = symbol->first; element < end; element++)
             if (unit_of[element] == SIZE_MAX)
                 add_flat(&finder, symbol, element);
-        for (size_t element = symbol->first; is_ordered(symbol) && element < end; element += inner_size(symbol))
+        for (size_t element = symbol->first; is_ordered(symbol) && element < end; element += symbol_inner_size(symbol))
             add_ordering(&finder, symbol, element);
     }
     if (real_traits(meaning, tracer_effects(meaning->tracer)->jacobian) & HAS_PARAMETER)
