@@ -85,6 +85,8 @@ Value traced_point(const Model *model, Tracer *tracer);
 
 /* layout.c */
 void layout_build(Layout *layout, Tracer *tracer, const Program *program, Arena *arena);
+/* Lists the columns of one more variable, whose value has x's sizes. */
+void layout_add(Layout *layout, Tracer *tracer, const Variable *variable, Value x, Arena *arena);
 /* The values of the blocks up to `last`, as a vector. */
 Value layout_values(Tracer *tracer, const Program *program, BlockKind last);
 

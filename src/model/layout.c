@@ -104,22 +104,25 @@ static void list_columns(Lister *lister, Names stem, Value x) {
     }
 }
 
+void layout_add(Layout *layout, Tracer *tracer, const Variable *variable, Value x, Arena *arena) {
+    Lister lister = {layout, arena, tracer_context(tracer), variable};
+    size_t next = layout->columns.count;
+    list_columns(&lister, (Names){variable->name, variable->name}, number_rows(lister.context, x, &next));
+}
+
 void layout_build(Layout *layout, Tracer *tracer, const Program *program, Arena *arena) {
-    Lister lister = {layout, arena, tracer_context(tracer), NULL};
-    size_t next = 0;
+    Arena *scratch = tracer_context(tracer)->scratch;
     for (size_t b = 0; b < sizeof OUTPUT_BLOCKS / sizeof *OUTPUT_BLOCKS; b++) {
         const Stmt *block = program->blocks[OUTPUT_BLOCKS[b]];
         for (int i = 0; i < block->count; i++) {
             const Stmt *stmt = block->statements[i];
             if (stmt->kind != STMT_DECLARE)
                 continue;
-            ArenaMark mark = arena_mark(lister.context->scratch);
-            lister.variable = stmt->variable;
-            list_columns(&lister, (Names){stmt->variable->name, stmt->variable->name},
-                         number_rows(lister.context, tracer_blank(tracer, stmt->sized), &next));
-            arena_release(lister.context->scratch, mark);
+            ArenaMark mark = arena_mark(scratch);
+            layout_add(layout, tracer, stmt->variable, tracer_blank(tracer, stmt->sized), arena);
+            arena_release(scratch, mark);
         }
-        layout->ends[OUTPUT_BLOCKS[b]] = next;
+        layout->ends[OUTPUT_BLOCKS[b]] = layout->columns.count;
     }
 }
 

@@ -71,6 +71,7 @@ void tracer_set_variable(Tracer *tracer, const Variable *variable, Value x);
 /* A variable's value from a dataset, checked against its declaration; whether the dataset names it. */
 Value read_variable(Tracer *tracer, const Dataset *data, const char *name, const SizedType *sized);
 bool dataset_has(Tracer *tracer, const Dataset *data, const char *name, const SizedType *sized);
+void check_constraint(Tracer *tracer, const char *name, const SizedType *sized, Value x);
 /* A bound with x's sizes, or a scalar. */
 Value evaluate_bound(Tracer *tracer, const Expr *bound, Value x);
 /* An unset value with a declaration's sizes. */

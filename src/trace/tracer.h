@@ -164,7 +164,7 @@ Value term_untruncated(Tracer *tracer, const Term *term); /* the log densities, 
 void execute_tilde(Tracer *tracer, const Stmt *stmt);
 
 /* constraint.c */
-void check_constraint(Tracer *tracer, const char *name, const SizedType *sized, Value x);
+
 /* The position of an element of `ok` that is known to be false; the rest become checks. */
 bool find_violation(Tracer *tracer, Value ok, size_t *position);
 

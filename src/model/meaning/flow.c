@@ -5,7 +5,6 @@
 typedef struct {
     Flows *flows;
     BlockKind block;
-    const Stmt *loop;
 } Reader;
 
 bool words_have(const char *words, const char *word) {
@@ -15,8 +14,9 @@ bool words_have(const char *words, const char *word) {
     return false;
 }
 
-static void add_flow(const Reader *reader, const Variable *to, const Expr *from, Span span) {
-    LIST_PUSH(reader->flows->arena, reader->flows->flows, (Flow){to, from, reader->block, reader->loop, span});
+static void add_flow(const Reader *reader, const Variable *to, const Expr *from, Span span, bool compound) {
+    bool accumulates = compound || expr_uses(from, &(VariableSet){&to, 1, 1});
+    LIST_PUSH(reader->flows->arena, reader->flows->flows, (Flow){to, from, reader->block, accumulates, span});
 }
 
 static void read_call(const Reader *reader, const Expr *call) {
@@ -25,7 +25,7 @@ static void read_call(const Reader *reader, const Expr *call) {
     const Function *function = sliced ? call->operands[0]->function : call->function;
     for (int i = 0; function && i < call->operand_count; i++)
         if (!sliced || i == 0 || i > 2)
-            add_flow(reader, &function->arguments[i], call->operands[sliced && i == 0 ? 1 : i], call->span);
+            add_flow(reader, &function->arguments[i], call->operands[sliced && i == 0 ? 1 : i], call->span, false);
 }
 
 static void read_expr(const Reader *reader, const Expr *expr) {
@@ -41,7 +41,7 @@ static void read_assignment(const Reader *reader, const Stmt *stmt, const Expr *
     for (int i = 0; target->kind == EXPR_TUPLE && i < target->operand_count; i++)
         read_assignment(reader, stmt, target->operands[i]);
     if (target->kind != EXPR_TUPLE)
-        add_flow(reader, expr_source(target), stmt->value, stmt->span);
+        add_flow(reader, expr_source(target), stmt->value, stmt->span, stmt->op != OPERATOR_NONE);
 }
 
 static void read_stmt(Reader reader, const Stmt *stmt) {
@@ -50,12 +50,11 @@ static void read_stmt(Reader reader, const Stmt *stmt) {
     read_expr(&reader, stmt->value);
     if (stmt->kind == STMT_DECLARE)
         LIST_PUSH(reader.flows->arena, reader.flows->declarations, stmt);
-    if (stmt->kind == STMT_FOR || stmt->kind == STMT_FOREACH || stmt->kind == STMT_WHILE)
-        reader.loop = stmt;
+
     if (stmt->kind == STMT_ASSIGN)
         read_assignment(&reader, stmt, stmt->target);
     else if (stmt->value && (stmt->kind == STMT_DECLARE || stmt->kind == STMT_FOREACH))
-        add_flow(&reader, stmt->variable, stmt->value, stmt->span);
+        add_flow(&reader, stmt->variable, stmt->value, stmt->span, false);
     read_stmt(reader, stmt->body);
     read_stmt(reader, stmt->otherwise);
     for (int i = 0; stmt->kind == STMT_BLOCK && i < stmt->count; i++)
@@ -65,9 +64,9 @@ static void read_stmt(Reader reader, const Stmt *stmt) {
 Flows flows_read(Arena *arena, const Program *program) {
     Flows flows = {.arena = arena};
     for (int i = 0; i < program->function_count; i++)
-        read_stmt((Reader){&flows, BLOCK_FUNCTIONS, NULL}, program->functions[i]->body);
-    for (BlockKind block = BLOCK_DATA; block <= BLOCK_MODEL; block++)
-        read_stmt((Reader){&flows, block, NULL}, program->blocks[block]);
+        read_stmt((Reader){&flows, BLOCK_FUNCTIONS}, program->functions[i]->body);
+    for (BlockKind block = BLOCK_DATA; block < BLOCK_COUNT; block++)
+        read_stmt((Reader){&flows, block}, program->blocks[block]);
     return flows;
 }
 
@@ -124,11 +123,19 @@ static bool is_input(const Variable *variable) {
     return variable->top_level && (variable->block == BLOCK_DATA || variable->block == BLOCK_TRANSFORMED_DATA);
 }
 
+bool expr_uses_only_data(const Expr *expr) {
+    for (int i = 0; i < expr->operand_count; i++)
+        if (!expr_uses_only_data(expr->operands[i]))
+            return false;
+    return expr->kind != EXPR_VARIABLE || is_input(expr->variable);
+}
+
 VariableSet flows_observed(const Flows *flows) {
     VariableSet variates = {0}, observed = {0};
     for (size_t i = 0; i < flows->calls.count; i++) {
         const CallSite *site = &flows->calls.items[i];
-        if (site->block != BLOCK_TRANSFORMED_DATA && call_is_density(site->call))
+        if (site->block != BLOCK_TRANSFORMED_DATA && site->block != BLOCK_GENERATED_QUANTITIES &&
+            call_is_density(site->call))
             set_add(flows->arena, &variates, expr_source(site->call->operands[0]));
     }
     for (size_t v = 0; v < variates.count; v++) {

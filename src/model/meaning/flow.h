@@ -9,7 +9,7 @@ typedef struct {
     const Variable *to;
     const Expr *from;
     BlockKind block;
-    const Stmt *loop; /* the innermost around it; may be NULL */
+    bool accumulates; /* the new value builds on the old */
     Span span;
 } Flow;
 
@@ -35,6 +35,7 @@ bool set_add(Arena *arena, VariableSet *set, const Variable *variable); /* false
 /* Whether the values of any of the variables go into the expression; their use as indices or for sizes does not count.
  */
 bool expr_uses(const Expr *expr, const VariableSet *set);
+bool expr_uses_only_data(const Expr *expr);
 /* Adds all that is made from the set's variables. */
 void flows_spread(const Flows *flows, VariableSet *set);
 

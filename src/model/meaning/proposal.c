@@ -84,5 +84,8 @@ Query *query_create_proposal(const Model *model, const char *name, int lanes, Er
                   model->program->source->name, name, name, rng ? "lpdf" : "rng");
         return NULL;
     }
-    return query_make(model, (QuerySetup){propose, (void *)rng, model_parameter_column_count(model) + 1}, lanes, error);
+    return query_make(
+        model,
+        (QuerySetup){.recipe = propose, .closure = (void *)rng, .plain_rows = model_parameter_column_count(model) + 1},
+        lanes, error);
 }

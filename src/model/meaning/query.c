@@ -7,6 +7,7 @@
 
 #include "graph/optimise.h"
 #include "graph/walk.h"
+#include "model/predict.h"
 
 struct Query {
     Pointwise run; /* for its workshop, its library and its lasting memory */
@@ -14,6 +15,7 @@ struct Query {
     size_t lanes, rows, value_count;
     Machine *machine; /* NULL if the recipe runs for each lane */
     LIST(const char *) notes;
+    const ModelColumn *columns;
 };
 
 Arena *query_arena(Query *query) {
@@ -35,6 +37,19 @@ void query_add_note(Query *query, const char *format, ...) {
 
 const char *query_note(const Query *query, size_t index) {
     return index < query->notes.count ? query->notes.items[index] : NULL;
+}
+
+void query_set_columns(Query *query, const ModelColumn *columns, size_t plain_rows) {
+    query->columns = columns;
+    query->setup.plain_rows = plain_rows;
+}
+
+const ModelColumn *query_columns(const Query *query) {
+    return query->columns;
+}
+
+const char *query_rejection(const Query *query) {
+    return query->run.workshop.error.message;
 }
 
 Value values_as_columns(const Meaning *meaning, Value values) {
@@ -59,6 +74,8 @@ static Value follow_recipe(Query *query, Real columns, Real key) {
 
 static void compile(Query *query) {
     Graph *graph = &query->run.workshop.graph;
+    if (query->setup.closure_size)
+        query->setup.closure = arena_copy(&query->run.lasting, query->setup.closure, 1, query->setup.closure_size);
     Real columns = query->value_count ? graph_input(graph, INPUT_POINT, query->value_count) : real_number(0);
     Value result = follow_recipe(query, columns, graph_input(graph, INPUT_KEY, 1));
     const Effects *effects = tracer_effects(query->run.tracer);
@@ -77,7 +94,7 @@ static bool prepare(Query *query) {
         return true;
     }
     query->rows = query->setup.plain_rows;
-    return query->rows && query->run.tracer && tracer_stop(query->run.tracer) == STOP_UNTRACEABLE;
+    return query->rows && query->run.tracer && tracer_stop(query->run.tracer) != STOP_ERROR;
 }
 
 Query *query_make(const Model *model, QuerySetup setup, int lanes, Error *error) {
