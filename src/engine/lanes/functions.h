@@ -1,11 +1,10 @@
 /* exp, log and their kin, inline so that a tile's rows overlap in the pipeline. Each is good to a few units in the
- * last place over its usual range, and hands any other lane to the scalar version. */
+ * last place over its usual range; *usual tells which lanes were in it, and the others hold anything. */
 #pragma once
 
 #include <float.h>
 
 #include "engine/lanes/vector.h"
-#include "graph/scalar.h"
 
 /* log 2 in two parts; the first has 32 bits, so that its product with an exponent is exact. */
 #define LN2_HIGH 0x1.62e42feep-1
@@ -15,17 +14,6 @@
 #define MANTISSA_BITS ((UINT64_C(1) << 52) - 1)
 #define ONE_BITS (UINT64_C(1023) << 52)
 #define SQRT_HALF_BITS UINT64_C(0x3FE6A09E667F3BCD)
-
-static __attribute__((noinline, cold, unused)) Vec redo_lanes(Op op, Mask usual, Vec y, Vec a, Vec b) {
-    for (int i = 0; i < WIDTH; i++)
-        if (!usual[i])
-            y[i] = op_evaluate(op, (double[3]){a[i], b[i]});
-    return y;
-}
-
-INLINE Vec where_usual(Op op, Mask usual, Vec y, Vec a, Vec b) {
-    return __builtin_expect(all(usual), 1) ? y : redo_lanes(op, usual, y, a, b);
-}
 
 /* Even and odd powers apart, which halves the chain of dependent steps. */
 INLINE Vec polynomial(Vec x, const double *coefficients, int count) {
@@ -54,18 +42,17 @@ INLINE Vec exp_parts(Vec x, Vec *power) {
     return multiply_add(r * r, polynomial(r, c, 11), r);
 }
 
-INLINE Vec vector_exp(Vec x) {
+INLINE Vec vector_exp(Vec x, Mask *usual) {
     Vec power, y = exp_parts(x, &power);
-    y = multiply_add(y, power, power);
-    Mask usual = magnitude(x) <= 708;
-    if (__builtin_expect(all(usual), 1))
-        return y;
-    return where_usual(OP_EXP, usual | (x < -746), keep(usual, y), x, x);
+    Mask normal = magnitude(x) <= 708;
+    *usual = normal | (x < -746);
+    return keep(normal, multiply_add(y, power, power));
 }
 
-INLINE Vec vector_expm1(Vec x) {
+INLINE Vec vector_expm1(Vec x, Mask *usual) {
     Vec power, y = exp_parts(larger(splat(-50), x), &power);
-    return where_usual(OP_EXPM1, x <= 708, multiply_add(y, power, power - 1), x, x);
+    *usual = x <= 708;
+    return multiply_add(y, power, power - 1);
 }
 
 /* log(x + correction) for a normal, positive x: with x = m 2^k and s = (m - 1) / (m + 1), log m = 2 atanh(s). */
@@ -90,20 +77,18 @@ INLINE Mask is_positive_and_normal(Vec x) {
     return (x >= DBL_MIN) & (x <= DBL_MAX);
 }
 
-INLINE Vec vector_log(Vec x) {
-    return where_usual(OP_LOG, is_positive_and_normal(x), log_of_usual(x), x, x);
-}
-
-INLINE Vec vector_log1p(Vec x) {
+/* For -1 < x < 1e300, or NaN. */
+INLINE Vec log1p_of_usual(Vec x) {
     Vec sum = 1 + x;
-    return where_usual(OP_LOG1P, (x > -1) & (x < 1e300), log_corrected(sum, x - (sum - 1), true), x, x);
+    return log_corrected(sum, x - (sum - 1), true);
 }
 
-INLINE Vec vector_power(Vec base, Vec exponent) {
+INLINE Vec vector_power(Vec base, Vec exponent, Mask *usual) {
     Vec t = exponent * log_of_usual(base), power, y = exp_parts(t, &power);
     /* The error grows with t, so large results go the exact way too. */
-    Mask usual = is_positive_and_normal(base) & (magnitude(t) <= 64), zero = (base == 0) & (exponent > 0);
-    return where_usual(OP_POWER, usual | zero, keep(usual, multiply_add(y, power, power)), base, exponent);
+    Mask moderate = is_positive_and_normal(base) & (magnitude(t) <= 64);
+    *usual = moderate | ((base == 0) & (exponent > 0));
+    return keep(moderate, multiply_add(y, power, power));
 }
 
 /* Stirling's series needs x >= 8. Below that, *product becomes x (x + 1) ... (x + 7) and *slope its derivative. */
@@ -127,12 +112,11 @@ INLINE Vec vector_lgamma(Vec x) {
                          multiply_add(inverse, polynomial(inverse * inverse, c, 7), half_log_two_pi - z));
     if (!all(x >= 8))
         y = keep((x != 1) & (x != 2), y - log_of_usual(product));
-    return where_usual(OP_LGAMMA, is_moderate(x), y, x, x);
+    return y;
 }
 
 INLINE Vec vector_digamma(Vec x) {
     static const double c[] = {-1. / 12, 1. / 120, -1. / 252, 1. / 240, -1. / 132, 691. / 32760, -1. / 12};
     Vec product, slope, z = shift_up(x, &product, &slope), inverse = 1 / z, square = inverse * inverse;
-    Vec y = log_of_usual(z) + multiply_add(square, polynomial(square, c, 7), -0.5 * inverse) - slope / product;
-    return where_usual(OP_DIGAMMA, is_moderate(x), y, x, x);
+    return log_of_usual(z) + multiply_add(square, polynomial(square, c, 7), -0.5 * inverse) - slope / product;
 }

@@ -116,7 +116,8 @@ INLINE void add_to_total(const Tile *tile, size_t part, Vec x) {
 /* `code` is the map that adds one row to a sum. */
 INLINE void add_row(Vec *sum, Cursor *a, Cursor *b, Code code, unsigned data) {
     const double *x = next_row(a), *y = next_row(b);
-    EACH_PART(p) sum[p] = operate(code, load(x, p, data & 1), code == CODE_ADD ? sum[p] : load(y, p, false), sum[p]);
+    EACH_PART(p)
+    sum[p] = operate(code, load(x, p, data & 1), code == CODE_ADD ? sum[p] : load(y, p, false), sum[p], NULL);
 }
 
 /* Four sums take the rows by turns, so that none waits for another. */
@@ -131,6 +132,14 @@ INLINE void run_sum(const Tile *tile, Code code, unsigned data) {
     for (; left; left--)
         add_row(sums[0], &a, &b, code, data);
     EACH_PART(p) add_to_total(tile, p, (sums[0][p] + sums[1][p]) + (sums[2][p] + sums[3][p]));
+}
+
+static __attribute__((noinline, cold)) Vec sum_of_logs(Cursor x, size_t rows, size_t part, Mask skipped) {
+    Vec total = {0};
+    for (int lane = 0; lane < WIDTH; lane++)
+        for (size_t i = 0; !skipped[lane] && i < rows; i++)
+            total[lane] += log(x.row[i * x.stride + part * WIDTH + (size_t)lane]);
+    return total;
 }
 
 /* Multiplies the mantissas and adds the exponents. A tile's product stays below 2^TILE_MAX. */
@@ -155,8 +164,8 @@ static void run_sum_log(const Tile *tile) {
     EACH_PART(p) {
         Vec k = (Vec)(exponents[p] + (Bits)splat(ROUNDER)) - (ROUNDER + 1023 * (double)tile->rows);
         Vec total = multiply_add(k, splat(M_LN2), log_of_usual(product[p])), one_by_one = {0};
-        for (size_t i = 0; !all(usual[p]) && i < tile->rows; i++)
-            one_by_one += vector_log(load(x.row + i * x.stride, p, false));
+        if (!all(usual[p]))
+            one_by_one = sum_of_logs(x, tile->rows, p, usual[p]);
         add_to_total(tile, p, choose(usual[p], total, one_by_one));
     }
 }
@@ -174,7 +183,7 @@ static void run_sum_softplus(const Tile *tile) {
             excess[p] = multiply_add(excess[p], 1 + load(decay, p, false), load(decay, p, false));
         }
     }
-    EACH_PART(p) add_to_total(tile, p, peaks[p] + vector_log1p(excess[p]));
+    EACH_PART(p) add_to_total(tile, p, peaks[p] + log1p_of_usual(excess[p]));
 }
 
 /* Rows, or columns, of a product that are kept in registers together. */

@@ -22,7 +22,7 @@ enum { PARTS = LANES / WIDTH };
 
 typedef double Vec __attribute__((vector_size(WIDTH * sizeof(double)), may_alias));
 typedef uint64_t Bits __attribute__((vector_size(WIDTH * sizeof(double))));
-typedef __typeof__((Vec){0} < (Vec){0}) Mask;
+typedef int64_t Mask __attribute__((vector_size(WIDTH * sizeof(double))));
 
 #if WIDTH == 8 && defined __AVX512F__
 #define INTRINSIC(name) _mm512_##name##_pd
