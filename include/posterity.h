@@ -117,7 +117,7 @@ enum { POSTERITY_AUTOMATIC = -1 };
 
 typedef struct {
     const char *stage;
-    size_t done, total; /* over all stages; the total can grow */
+    size_t done, total; /* over all stages; the total can grow, and is 0 where it cannot be foreseen */
     size_t divergences;
 } PosterityProgress;
 
@@ -201,8 +201,15 @@ PosterityFit *posterity_fit_load(const char *path, int threads, PosterityError *
 
 /* ---- Markov chain Monte Carlo ---- */
 
+typedef enum { POSTERITY_NUTS, POSTERITY_METROPOLIS } PosterityAlgorithm;
+
 typedef struct {
     PosterityRun run;
+    PosterityAlgorithm algorithm;
+    /* Metropolis tunes a random walk, unless one of these is set: the sd of a fixed normal step on the declared scale,
+     * or the NAME of the program's own functions NAME_rng and NAME_lpdf. */
+    double proposal_sd;
+    const char *proposal;
     int chains;
     long draws, warmup;       /* for each chain, or POSTERITY_AUTOMATIC */
     int max_depth;            /* of a NUTS tree */
@@ -212,6 +219,83 @@ typedef struct {
 
 PosteritySampleOptions posterity_sample_defaults(void);
 PosterityFit *posterity_sample(PosterityModel *model, const PosteritySampleOptions *options, PosterityError *error);
+
+/* ---- Point estimates ---- */
+
+typedef struct {
+    PosterityRun run;
+    int starts;
+    bool mle; /* leave the priors out */
+    /* NULL, or parameters' names joined by commas: maximise the evidence over these, with the rest integrated out. */
+    const char *marginal;
+} PosterityOptimizeOptions;
+
+PosterityOptimizeOptions posterity_optimize_defaults(void);
+/* The fit's one draw is the maximum on the declared scale. Fails if there is none. */
+PosterityFit *posterity_optimize(PosterityModel *model, const PosterityOptimizeOptions *options, PosterityError *error);
+
+typedef struct {
+    double value, standard_error;
+} PosterityEstimate;
+
+/* Of a column, as numbered by posterity_fit_column. What the fit does not have is NaN. */
+PosterityEstimate posterity_fit_estimate(const PosterityFit *fit, size_t index);
+
+/* ---- Approximate posteriors ---- */
+
+typedef enum {
+    POSTERITY_FAMILY_AUTOMATIC, /* full-rank up to 100 dimensions, then mean-field */
+    POSTERITY_MEAN_FIELD,
+    POSTERITY_FULL_RANK,
+    POSTERITY_PATHFINDER,
+    POSTERITY_LAPLACE,
+} PosterityFamily;
+
+typedef struct {
+    PosterityRun run;
+    PosterityFamily family;
+    long draws;
+} PosterityApproximateOptions;
+
+PosterityApproximateOptions posterity_approximate_defaults(void);
+PosterityFit *posterity_approximate(PosterityModel *model, const PosterityApproximateOptions *options,
+                                    PosterityError *error);
+
+/* ---- Evidence, and comparing models ---- */
+
+/* Figures about one model or several, without draws. */
+typedef struct PosterityReport PosterityReport;
+
+void posterity_report_free(PosterityReport *report);
+/* A figure of the model at that index, by its key in the JSON, such as "log_evidence". NaN if there is none. */
+double posterity_report_number(const PosterityReport *report, size_t model, const char *key);
+bool posterity_report_reliable(const PosterityReport *report);
+char *posterity_report_text(const PosterityReport *report, PosterityError *error);
+char *posterity_report_json(const PosterityReport *report, PosterityError *error);
+
+typedef enum {
+    POSTERITY_EVIDENCE_AUTOMATIC, /* exact where possible, otherwise bridge sampling */
+    POSTERITY_EVIDENCE_EXACT,
+    POSTERITY_EVIDENCE_BRIDGE,
+    POSTERITY_EVIDENCE_SMC,
+    POSTERITY_EVIDENCE_PRIOR, /* the mean likelihood of draws from the prior */
+    POSTERITY_EVIDENCE_LAPLACE,
+} PosterityEvidenceMethod;
+
+/* Zeros are the defaults. */
+typedef struct {
+    PosterityRun run;
+    PosterityEvidenceMethod method;
+    long draws;              /* or particles, in all */
+    const PosterityFit *fit; /* of the same model; bridge sampling uses its chains if it can */
+} PosterityEvidenceOptions;
+
+/* Fails for an improper prior. */
+PosterityReport *posterity_evidence(PosterityModel *model, const PosterityEvidenceOptions *options,
+                                    PosterityError *error);
+/* Bayes factors, probabilities at equal prior odds, and PSIS-LOO, for posterior draws of models of the same data. */
+PosterityReport *posterity_compare(size_t count, const PosterityFit *const *fits, const char *const *names,
+                                   const PosterityRun *run, PosterityError *error);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -19,7 +19,7 @@ class Fit:
 
     def __init__(self, report, folder):
         self.report = report
-        self.variables = report["variables"]
+        self.variables = report.get("variables")
         self.folder = folder
 
     def __getitem__(self, key):

@@ -110,10 +110,10 @@ char *posterity_fit_json(const PosterityFit *fit, const char *folder, PosterityE
     record_write_outline(root, draws);
     if (folder)
         json_put(root, "output", json_text(folder));
-    Json *variables = json_put(root, "variables", json_record());
-    for (size_t c = 0; c < draws->column_count; c++)
+    Json *variables = fit_is_point(fit) ? NULL : json_put(root, "variables", json_record());
+    for (size_t c = 0; variables && c < draws->column_count; c++)
         put_summary(json_put(variables, draws->columns[c].label, json_record()), &draws->summaries[c], fit->markov);
-    Text text = {.failed = !variables};
+    Text text = {.failed = !root};
     json_write(&text, root, true);
     text_add(&text, "\n", 1);
     json_free(root);

@@ -21,6 +21,11 @@ struct PosterityFit {
 PosterityFit *fit_create(PosterityModel *model, Draws *draws, const char *method, bool markov, int threads,
                          Error *error);
 
+/* Whether the fit is one estimate, not a sample. */
+static inline bool fit_is_point(const PosterityFit *fit) {
+    return json_get(fit->results, "estimate") != NULL;
+}
+
 /* Every chain's kept values of one of the method's columns; NULL if there is none of that name. */
 const double *fit_method_column(const PosterityFit *fit, const char *name);
 
@@ -36,6 +41,9 @@ typedef struct {
     size_t rhat, ess;
 } WorstColumns;
 WorstColumns worst_columns(const PosterityFit *fit);
+
+/* Adds the words as lines that fit a terminal. */
+void print_wrapped(Text *text, const char *words);
 
 /* The verdict on Markov chains. */
 void judge_chains(PosterityFit *fit);

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-#include "api/fit.h"
+#include "api/metropolis.h"
+#include "infer/metropolis/walk.h"
 
 _Static_assert((int)POSTERITY_AUTOMATIC == (int)SAMPLE_AUTOMATIC, "counts pass straight through");
 
@@ -28,6 +29,7 @@ static Json *count_or_automatic(long count) {
 
 static void record_settings(Json *settings, const PosteritySampleOptions *options) {
     run_record(&options->run, settings);
+    json_put(settings, "algorithm", json_text(options->algorithm == POSTERITY_METROPOLIS ? "metropolis" : "nuts"));
     json_put(settings, "chains", json_count((uint64_t)options->chains));
     json_put(settings, "draws", count_or_automatic(options->draws));
     json_put(settings, "warmup", count_or_automatic(options->warmup));
@@ -37,12 +39,15 @@ static void record_settings(Json *settings, const PosteritySampleOptions *option
     json_put(settings, "keep_warmup", json_flag(options->keep_warmup));
 }
 
-PosterityFit *posterity_sample(PosterityModel *model, const PosteritySampleOptions *options, PosterityError *error) {
+static PosterityFit *sample_adaptively(PosterityModel *model, const PosteritySampleOptions *options,
+                                       PosterityError *error) {
     PosterityRun run = options->run;
     const Dataset **starts = run_starts(&run, model, inner_error(error));
     if (!starts)
         return NULL;
     SampleOptions inner = sample_defaults();
+    Sampler walk = walk_sampler(posterity_model_dimension(model));
+    inner.sampler = options->algorithm == POSTERITY_METROPOLIS ? &walk : NULL;
     inner.seed = run.seed;
     inner.threads = run.threads;
     inner.inits = starts;
@@ -57,11 +62,17 @@ PosterityFit *posterity_sample(PosterityModel *model, const PosteritySampleOptio
     inner.keep_warmup = options->keep_warmup;
     Draws *draws = sample_model(model->compiled, &inner, inner_error(error));
     free(starts);
+    return draws ? fit_create(model, draws, "sample", true, run.threads, inner_error(error)) : NULL;
+}
 
-    PosterityFit *fit = draws ? fit_create(model, draws, "sample", true, run.threads, inner_error(error)) : NULL;
+PosterityFit *posterity_sample(PosterityModel *model, const PosteritySampleOptions *options, PosterityError *error) {
+    bool has_proposal = options->proposal || options->proposal_sd != 0;
+    PosterityFit *fit = (has_proposal ? sample_with_proposal : sample_adaptively)(model, options, error);
     if (fit) {
         record_settings(fit->settings, options);
         judge_chains(fit);
+        if (options->algorithm == POSTERITY_METROPOLIS)
+            report_acceptance(fit, options);
     }
     return fit;
 }

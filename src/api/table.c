@@ -13,6 +13,7 @@ enum {
     ARRAY_TROUBLED = 3, /* and of those in trouble, besides */
     LINE_WIDTH = 100,
     CELL_SIZE = 32,
+    POINT_CELLS = 2,
     PLAIN_CELLS = 6,
     MARKOV_CELLS = 9,
 };
@@ -39,7 +40,17 @@ static void format_value(char *cell, double value, double unit) {
     }
 }
 
+static Row estimate_row(const PosterityFit *fit, size_t column) {
+    PosterityEstimate estimate = posterity_fit_estimate(fit, fit->draws->method_column_count + column);
+    Row row = {.label = fit->draws->columns[column].label};
+    format_value(row.cells[0], estimate.value, estimate.standard_error / 300);
+    format_value(row.cells[1], estimate.standard_error, estimate.standard_error / 300);
+    return row;
+}
+
 static Row figures_row(const PosterityFit *fit, size_t column) {
+    if (fit_is_point(fit))
+        return estimate_row(fit, column);
     const Summary *s = &fit->draws->summaries[column];
     Row row = {.label = fit->draws->columns[column].label, .troubled = column_trouble(fit, column) != 0};
     bool fixed = draws_column_is_fixed(fit->draws, column);
@@ -99,6 +110,8 @@ static void print_table(Text *text, const PosterityFit *fit, bool all) {
         return;
     }
     rows[0] = (Row){"", .cells = {"mean", "mcse", "sd", "5%", "50%", "95%", "ess_bulk", "ess_tail", "rhat"}};
+    if (fit_is_point(fit))
+        rows[0] = (Row){"", .cells = {"estimate", "std_error"}};
     size_t count = 1;
     WorstColumns worst = worst_columns(fit);
     for (size_t first = 0, end; first < draws->column_count; first = end) {
@@ -108,12 +121,12 @@ static void print_table(Text *text, const PosterityFit *fit, bool all) {
         bool fold = !all && draws->column_count > ROWS_UNFOLDED && end - first > ARRAY_UNFOLDED;
         count += variable_rows(rows + count, fit, first, end, fold, worst);
     }
-    print_rows(text, rows, count, fit->markov ? MARKOV_CELLS : PLAIN_CELLS);
+    print_rows(text, rows, count, fit_is_point(fit) ? POINT_CELLS : fit->markov ? MARKOV_CELLS : PLAIN_CELLS);
     free(rows);
 }
 
 /* Breaks long lines between words, and indents what runs over. */
-static void print_wrapped(Text *text, const char *words) {
+void print_wrapped(Text *text, const char *words) {
     for (size_t column = 0; *words;) {
         size_t length = 1 + strcspn(words + 1, " \n");
         if (*words == '\n') {

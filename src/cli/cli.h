@@ -23,6 +23,7 @@ typedef struct {
 } Command;
 
 extern const Command CHECK_COMMAND, SAMPLE_COMMAND, LOGP_COMMAND;
+extern const Command OPTIMIZE_COMMAND, LAPLACE_COMMAND, VARIATIONAL_COMMAND, EVIDENCE_COMMAND, COMPARE_COMMAND;
 
 /* ---- options.c ---- */
 
@@ -63,6 +64,8 @@ const char *option_text(Option option);
 long long option_whole(Invocation *call, const char *name, Option option, long long least, long long most,
                        long long fallback);
 double option_real(Invocation *call, const char *name, Option option, double above, double below, double fallback);
+/* The value's place among the names, which end with NULL; -1 when none was given. */
+int option_choice(Invocation *call, const char *name, Option option, const char *const *names);
 
 /* ---- inputs.c: the model and its data ---- */
 

@@ -4,10 +4,9 @@
 #include "cli.h"
 
 static const Command *const COMMANDS[] = {
-    &SAMPLE_COMMAND,
-    &CHECK_COMMAND,
-    &LOGP_COMMAND,
-    NULL,
+    &SAMPLE_COMMAND,      &OPTIMIZE_COMMAND, &LAPLACE_COMMAND,
+    &VARIATIONAL_COMMAND, &EVIDENCE_COMMAND, &COMPARE_COMMAND,
+    &CHECK_COMMAND,       &LOGP_COMMAND,     NULL,
 };
 
 static void print_overview(FILE *stream) {

@@ -97,3 +97,17 @@ double option_real(Invocation *call, const char *name, Option option, double abo
         usage_error(call, "--%s takes a number above %g and below %g, not '%s'", name, above, below, text);
     return value;
 }
+
+int option_choice(Invocation *call, const char *name, Option option, const char *const *names) {
+    const char *text = option_text(option);
+    char list[256] = "";
+    for (int i = 0; text && names[i]; i++) {
+        if (strcasecmp(text, names[i]) == 0)
+            return i;
+        size_t length = strlen(list);
+        snprintf(list + length, sizeof list - length, "%s%s", i == 0 ? "" : names[i + 1] ? ", " : " or ", names[i]);
+    }
+    if (text)
+        usage_error(call, "--%s takes %s, not '%s'", name, list, text);
+    return -1;
+}

@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "cli.h"
 
 enum { CHAINS_MAX = 4096, ITERATIONS_MAX = 1000000000, DEPTH_MAX = 30 };
@@ -12,6 +14,7 @@ static PosterityFit *sample(PosterityModel *model, const PosterityRun *run, cons
 static int run_sample(Invocation *call) {
     Fitting fitting = {0};
     Option chains = NULL, draws = NULL, warmup = NULL, depth = NULL, acceptance = NULL;
+    Option algorithm = NULL, proposal_sd = NULL, proposal = NULL;
     int keep_warmup = 0;
     struct poptOption sampler[] = {
         VALUE_OPTION("chains", &chains, "N", "how many chains (default: 8)"),
@@ -21,6 +24,9 @@ static int run_sample(Invocation *call) {
         VALUE_OPTION("max-depth", &depth, "N", "a trajectory takes at most 2^N steps (default: 10)"),
         VALUE_OPTION("target-acceptance", &acceptance, "P",
                      "nearer 1 takes smaller steps (default: chosen in warm-up)"),
+        VALUE_OPTION("algorithm", &algorithm, "NAME", "nuts (the default), or metropolis: a tuned random walk"),
+        VALUE_OPTION("proposal-sd", &proposal_sd, "S", "metropolis with a fixed normal step on the declared scale"),
+        VALUE_OPTION("proposal", &proposal, "NAME", "metropolis with the model's functions NAME_rng and NAME_lpdf"),
         POPT_TABLEEND};
     struct poptOption table[] = {OPTION_GROUP(fitting_options(&fitting), NULL), OPTION_GROUP(sampler, "Sampler:"),
                                  POPT_TABLEEND};
@@ -34,6 +40,15 @@ static int run_sample(Invocation *call) {
     options.max_depth = (int)option_whole(call, "max-depth", depth, 1, DEPTH_MAX, options.max_depth);
     options.target_acceptance = option_real(call, "target-acceptance", acceptance, 0, 1, options.target_acceptance);
     options.keep_warmup = keep_warmup;
+    int chosen = option_choice(call, "algorithm", algorithm, (const char *const[]){"nuts", "metropolis", NULL});
+    options.proposal_sd = option_real(call, "proposal-sd", proposal_sd, 0, INFINITY, 0);
+    options.proposal = option_text(proposal);
+    if (chosen == POSTERITY_METROPOLIS || proposal_sd || proposal)
+        options.algorithm = POSTERITY_METROPOLIS;
+    if ((proposal_sd != NULL) + (proposal != NULL) + (chosen == POSTERITY_NUTS) > 1)
+        usage_error(call, "--proposal-sd, --proposal and --algorithm nuts exclude one another");
+    if (options.algorithm == POSTERITY_METROPOLIS && (depth || (acceptance && (proposal_sd || proposal))))
+        usage_error(call, "--%s has no meaning for this sampler", depth ? "max-depth" : "target-acceptance");
     return fitting_run(&fitting, call, sample, &options);
 }
 

@@ -56,6 +56,8 @@ static void draw_bar(const PosterityProgress *progress, double elapsed) {
     }
     snprintf(line, sizeof line, "%-8s [%s] %3d%%%s  %zu divergence%s", progress->stage, bar, (int)(100 * share), left,
              progress->divergences, progress->divergences == 1 ? "" : "s");
+    if (progress->total == 0)
+        snprintf(line, sizeof line, "%s: %zu evaluations in %.0f s", progress->stage, progress->done, elapsed);
     /* A line that wraps could not be drawn over. */
     struct winsize window;
     bool sized = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;

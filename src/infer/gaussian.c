@@ -123,6 +123,18 @@ void gaussian_whiten(const Gaussian *gaussian, size_t count, double *vectors) {
             vectors[k * n + i] /= gaussian->scales[i];
 }
 
+static void whiten_transposed(const Gaussian *gaussian, double *vector) {
+    size_t n = gaussian->dimension;
+    if (gaussian->lower)
+        linalg_solve_lower(TRANSPOSED, n, 1, gaussian->lower, vector);
+    for (size_t i = 0; i < n && !gaussian->lower; i++)
+        vector[i] /= gaussian->scales[i];
+    for (size_t r = 0; r < gaussian->rank; r++) {
+        const double *u = gaussian->u + r * n, *v = gaussian->v + r * n;
+        apply_factor(n, -1 / (1 + vector_dot(n, u, v)), v, u, 1, vector);
+    }
+}
+
 /* A BFGS update of H = A A' is (I - s p') H (I - p s') with p = y / s'y - B s / sqrt(s'y s'Bs) and B the inverse of
  * H (Brodlie, Gourlay and Greenstadt 1973), so each pair adds one factor and nothing needs decomposing. */
 void gaussian_of_search(Gaussian *gaussian, const Lbfgs *search) {
@@ -140,12 +152,7 @@ void gaussian_of_search(Gaussian *gaussian, const Lbfgs *search) {
         double sbs = vector_dot(n, v, v), sy = search->products[slot];
         if (!(sbs / sy > 1e-12 && sbs / sy < 1e12))
             continue;
-        for (size_t i = 0; i < n; i++)
-            v[i] /= gaussian->scales[i];
-        for (size_t r = 0; r < gaussian->rank; r++) {
-            const double *left = gaussian->v + r * n, *right = gaussian->u + r * n;
-            apply_factor(n, -1 / (1 + vector_dot(n, left, right)), left, right, 1, v);
-        }
+        whiten_transposed(gaussian, v);
         for (size_t i = 0; i < n; i++)
             v[i] = v[i] / sqrt(sy * sbs) - y[i] / sy;
         gaussian->rank++;
@@ -184,4 +191,32 @@ void gaussian_log_densities(const Gaussian *gaussian, Arena *scratch, size_t cou
     for (size_t k = 0; k < count; k++)
         log_densities[k] = log_density(gaussian, z + k * n);
     arena_release(scratch, mark);
+}
+
+typedef struct {
+    const Gaussian *gaussian;
+    double *z;
+} Evaluator;
+
+static bool evaluate(void *context, const double *points, double *log_densities, double *gradients, Error *error) {
+    (void)error;
+    const Gaussian *gaussian = ((const Evaluator *)context)->gaussian;
+    double *z = ((const Evaluator *)context)->z;
+    for (size_t lane = 0; lane < LANES_MAX; lane++) {
+        for (size_t i = 0; i < gaussian->dimension; i++)
+            z[i] = gaussian->mean[i] - points[i * LANES_MAX + lane];
+        gaussian_whiten(gaussian, 1, z);
+        log_densities[lane] = log_density(gaussian, z);
+        if (gradients)
+            whiten_transposed(gaussian, z);
+        for (size_t i = 0; gradients && i < gaussian->dimension; i++)
+            gradients[i * LANES_MAX + lane] = z[i];
+    }
+    return true;
+}
+
+Density gaussian_density(Arena *arena, const Gaussian *gaussian) {
+    Evaluator *evaluator = ARENA_NEW(arena, Evaluator, 1);
+    *evaluator = (Evaluator){gaussian, ARENA_NEW(arena, double, gaussian->dimension)};
+    return (Density){gaussian->dimension, LANES_MAX, evaluator, evaluate};
 }

@@ -36,6 +36,9 @@ void gaussian_stretch(const Gaussian *gaussian, size_t count, double *vectors); 
 void gaussian_pull_back(const Gaussian *gaussian, size_t count, double *vectors); /* A' g, for gradients */
 void gaussian_whiten(const Gaussian *gaussian, size_t count, double *vectors);    /* the inverse of A z */
 
+/* Normalised. It borrows the Gaussian, and works in memory from the arena. */
+Density gaussian_density(Arena *arena, const Gaussian *gaussian);
+
 /* Turns standard normal vectors into points, in place. log_densities may be NULL. */
 void gaussian_place(const Gaussian *gaussian, size_t count, double *vectors, double *log_densities);
 void gaussian_draw(const Gaussian *gaussian, Random *random, size_t count, double *points, double *log_densities);

@@ -98,7 +98,7 @@ Real target_of(Graph *graph, const Effects *effects, TargetKind target);
 /* meaning/split.c: under the lock; raises the workshop's trap. */
 Real split_target(Model *model, TargetKind target);
 static inline bool target_is_split(TargetKind target) {
-    return target == TARGET_LIKELIHOOD || target == TARGET_PRIOR;
+    return target == TARGET_LIKELIHOOD || target == TARGET_PRIOR || target == TARGET_MARGINAL;
 }
 
 /* pointwise.c: running the program for one point. A run that stops leaves its message in workshop.error. */

@@ -107,6 +107,7 @@ static bool build(Model *model, const Dataset *data) {
     TraceSetup setup = setup_for(model);
     setup.key = graph_input(setup.graph, INPUT_KEY, 1);
     setup.batches_loops = true;
+    setup.without_jacobian = model->options.estimated;
     Tracer *tracer = tracer_create(&setup);
     return attempt(model, tracer, trace_density) &&
            (!model->transformed_traced || attempt(model, tracer, trace_generated));

@@ -15,6 +15,7 @@ typedef struct {
     void (*print)(void *context, const char *line);
     void *print_context;
     const char *instruction_set; /* "avx512", "avx2" or "baseline"; NULL picks the best that the processor has */
+    const bool *estimated;       /* NULL, but see marginal.h */
 } ModelOptions;
 
 /* One value of a draw. Columns come in Stan CSV order. */
@@ -48,6 +49,7 @@ typedef enum {
     TARGET_LIKELIHOOD,  /* without the Jacobian; see split.h */
     TARGET_PRIOR,       /* the rest of TARGET_POSTERIOR, so with the Jacobian */
     TARGET_JOINT,       /* TARGET_POSTERIOR at given values of the discrete parameters; see discrete/discrete.h */
+    TARGET_MARGINAL,    /* see marginal.h */
     TARGET_KINDS,
 } TargetKind;
 

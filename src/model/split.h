@@ -30,6 +30,9 @@ bool model_prior_log_mass(const Model *model, double *log_mass, Error *error);
  * on other parameters, centred or not. */
 bool model_latent(const Model *model, bool *latent, Error *error);
 
+/* A hash of the observed values, in any order; 0 where some of the likelihood is not a plain term. */
+bool model_observed_hash(const Model *model, uint64_t *hash, Error *error);
+
 /* ---- Functions of the parameters' declared values, in lanes ---- */
 
 typedef struct Query Query;

@@ -50,9 +50,13 @@ static double shape_given(double theta, size_t n, const double *x) {
     return sum / (double)n;
 }
 
+static size_t first_quartile(size_t n) {
+    return (n + 2) / 4 - 1;
+}
+
 /* The estimate of Zhang and Stephens (2009) for ascending x: the posterior mean of theta = -k / sigma on a grid. */
 static double fit_pareto(Arena *arena, size_t n, const double *x, double *sigma) {
-    size_t m = 30 + (size_t)sqrt((double)n), quartile = (n + 2) / 4 - 1;
+    size_t m = 30 + (size_t)sqrt((double)n), quartile = first_quartile(n);
     double *grid = ARENA_NEW(arena, double, m), *profile = ARENA_NEW(arena, double, m);
     for (size_t j = 0; j < m; j++) {
         grid[j] = 1 / x[n - 1] + (1 - sqrt((double)m / ((double)j + 0.5))) / (3 * x[quartile]);
@@ -72,11 +76,12 @@ static double smooth_tail(Arena *arena, size_t count, double *log_weights, size_
     double top = tail[n - 1].value, cutoff = exp(tail[-1].value - top), sigma;
     if (tail[0].value == -INFINITY)
         return INFINITY;
-    /* Ties with the cutoff are no part of the tail, and an exact proposal leaves only rounding to fit. */
-    for (; n > 0 && tail[0].value == tail[-1].value; n--)
-        tail++;
-    if (cutoff > 1 - 1e-7)
+    if (cutoff > 1 - 1e-7) /* an exact proposal leaves only rounding to fit */
         return -INFINITY;
+    /* The fit scales by the first quartile, so if that ties with the cutoff, the ties are left out. */
+    bool tied = tail[first_quartile(n)].value == tail[-1].value;
+    for (; tied && tail[0].value == tail[-1].value; n--)
+        tail++;
     if (n < TAIL_MIN)
         return INFINITY;
     double *excess = ARENA_NEW(arena, double, n);

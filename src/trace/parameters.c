@@ -157,7 +157,10 @@ void trace_parameters(Tracer *tracer, Value point) {
             check_constraint(tracer, stmt->variable->name, stmt->sized, x);
             set_parameter(tracer, stmt, x);
         } else if (stmt->kind == STMT_DECLARE) {
+            Real jacobian = tracer_effects(tracer)->jacobian;
             set_parameter(tracer, stmt, constrain(tracer, stmt->sized, point, &next));
+            if (tracer->setup.without_jacobian && tracer->setup.without_jacobian[i])
+                tracer_effects(tracer)->jacobian = jacobian;
         }
     }
 }

@@ -33,6 +33,7 @@ typedef struct {
     void *call_context;
     void (*print)(void *context, const char *line); /* may be NULL */
     void *print_context;
+    const bool *without_jacobian; /* by statement of the parameters block; may be NULL */
 } TraceSetup;
 
 /* What the blocks traced so far have added up to. */

@@ -9,7 +9,7 @@ static const double DOUBTFUL = 1e-6; /* an eigenvalue of the scaled Hessian that
 
 Curvature curvature_create(const Batch *batch) {
     size_t n = batch->density.dimension;
-    Curvature curvature = {.axes = batch_vectors(batch, n + 1), .scales = batch_vectors(batch, 1)};
+    Curvature curvature = {.axes = batch_vectors(batch, n + 1), .count = n, .scales = batch_vectors(batch, 1)};
     vector_fill(n, 1, curvature.scales);
     return curvature;
 }
@@ -118,29 +118,66 @@ static bool factor_if_well_curved(Curvature *curvature, Batch *batch) {
 }
 
 /* Tells strong correlation from a level ridge by the density itself, a tenth of a standard deviation to each side. */
-static bool falls_as_predicted(Batch *batch, const double *point, double value, const double *axis, double eigenvalue,
-                               double *points) {
-    if (eigenvalue < 1e-14)
-        return false;
+static bool falls_as_predicted(Batch *batch, const double *point, double value, const double *axis, double *points) {
     size_t n = batch->density.dimension;
     double values[2];
-    vector_step(n, point, 0.1 / sqrt(eigenvalue), axis, points);
-    vector_step(n, point, -0.1 / sqrt(eigenvalue), axis, points + n);
+    vector_step(n, point, 0.1, axis, points);
+    vector_step(n, point, -0.1, axis, points + n);
     batch_evaluate(batch, 2, points, values, NULL);
     double fall = 2 * value - values[0] - values[1];
     return fall > 0.005 && fall < 0.02;
 }
 
+/* An eigenvalue near 1e-12, as from a polynomial in raw years, drowns in the rounding of the others. So the axes that
+ * look flat are measured again with long steps along them, and are kept if the density bears that out. */
+static void recheck_flat_axes(Curvature *curvature, Batch *batch, const double *point, double value) {
+    static const double REACH = 1;
+    size_t n = batch->density.dimension, flat = curvature->flat, firm = n - flat;
+    double *points = batch_vectors(batch, 2), *gradients = batch_vectors(batch, 2), values[2];
+    double *loose = arena_copy(batch->arena, curvature->axes, flat * n, sizeof(double));
+    double *lower = batch_vectors(batch, flat), *rows = batch_vectors(batch, flat);
+    for (size_t k = 0; k < flat; k++) {
+        vector_step(n, point, -REACH, curvature->axes + k * n, points);
+        vector_step(n, point, REACH, curvature->axes + k * n, points + n);
+        batch_evaluate(batch, 2, points, values, gradients);
+        if (!isfinite(values[0] + values[1]))
+            return;
+        double *response = gradients;
+        for (size_t i = 0; i < n; i++)
+            response[i] = (gradients[i] - gradients[n + i]) / (2 * REACH);
+        for (size_t j = 0; j < firm; j++) {
+            const double *axis = curvature->axes + (flat + j) * n;
+            vector_add(n, -vector_dot(n, axis, response), axis, loose + k * n);
+        }
+        for (size_t j = 0; j <= k; j++)
+            lower[j * flat + k] = vector_dot(n, loose + j * n, response);
+    }
+    if (!linalg_cholesky(flat, lower))
+        return;
+    for (size_t k = 0; k < flat; k++) {
+        double *axis = rows + k * n;
+        for (size_t j = 0; j < k; j++)
+            vector_add(n, -lower[j * flat + k], rows + j * n, loose + k * n);
+        vector_add(n, 1 / lower[k * flat + k], loose + k * n, axis);
+        if (lower[k * flat + k] < 1e-9 || !falls_as_predicted(batch, point, value, axis, points))
+            return;
+    }
+    vector_copy(flat * n, rows, curvature->axes);
+    for (size_t k = 0; k < flat; k++)
+        curvature->log_determinant += 2 * log(lower[k * flat + k]);
+    curvature->flat = 0;
+}
+
 static void factor_by_eigenvectors(Curvature *curvature, Batch *batch, const double *point, double value,
                                    const bool *held) {
     size_t n = batch->density.dimension;
-    double *eigenvalues = batch_vectors(batch, 1), *points = batch_vectors(batch, 2);
+    double *eigenvalues = batch_vectors(batch, 1), *points = batch_vectors(batch, 1);
     if (!linalg_eigen(n, curvature->axes, eigenvalues, ARENA_NEW(batch->arena, double, linalg_work_size(n, n))))
         trap_raise(batch->arena->trap, "the eigenvalues of the Hessian could not be found");
     unscale_axes(curvature, n, held);
     for (size_t k = 0; k < n; k++) {
         double *axis = curvature->axes + k * n, size = fabs(eigenvalues[k]);
-        if (size < DOUBTFUL && !falls_as_predicted(batch, point, value, axis, eigenvalues[k], points)) {
+        if (size < DOUBTFUL) {
             vector_copy(n, axis, points);
             memmove(curvature->axes + n, curvature->axes, k * n * sizeof(double));
             vector_copy(n, points, curvature->axes);
@@ -152,6 +189,8 @@ static void factor_by_eigenvectors(Curvature *curvature, Batch *batch, const dou
         for (size_t i = 0; i < n; i++)
             axis[i] /= sqrt(size);
     }
+    if (curvature->flat > 0 && curvature->rising == 0)
+        recheck_flat_axes(curvature, batch, point, value);
 }
 
 void curvature_measure(Curvature *curvature, Batch *batch, const double *point, double value, const bool *held) {

@@ -7,11 +7,11 @@
 enum { CURVATURE_DIMENSION_LIMIT = 3000 };
 
 typedef struct {
-    /* Columns of `axes`, a square matrix. The first `flat` are directions without measurable curvature. The others
+    /* `count` vectors, one for each dimension. The first `flat` are directions without measurable curvature. The others
      * are one standard deviation long, so that their outer products add up to the covariance; the first `rising` of
      * those curve upwards. */
     double *axes;
-    size_t flat, rising;
+    size_t count, flat, rising;
     double log_determinant; /* of minus the Hessian, when no axis is flat */
     bool smooth;            /* false at a kink or beside rejected points, where the rest means nothing */
     double *scales;         /* of each coordinate with the others held; a measurement starts from the last */

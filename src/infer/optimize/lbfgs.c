@@ -4,12 +4,15 @@
 
 #include "base/vector.h"
 
-enum { TRIALS_MAX = 40, SMALL_GAINS_NEEDED = 2 };
+enum { TRIALS_MAX = 40, PATIENCE = 2, SMALL_GAINS_MAX = 20 };
 static const double SUFFICIENT_RISE = 1e-4, SUFFICIENT_FLATTENING = 0.9;
 
 Lbfgs lbfgs_create(Arena *arena, size_t dimension, size_t memory, double tolerance, size_t iteration_limit) {
-    Lbfgs search = {
-        .dimension = dimension, .memory = memory, .tolerance = tolerance, .iteration_limit = iteration_limit};
+    Lbfgs search = {.dimension = dimension,
+                    .memory = memory,
+                    .tolerance = tolerance,
+                    .patience = PATIENCE,
+                    .iteration_limit = iteration_limit};
     double **vectors[] = {&search.point,    &search.gradient,  &search.trial,
                           &search.diagonal, &search.direction, &search.low_gradient};
     for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)
@@ -71,9 +74,9 @@ static void begin_line(Lbfgs *search) {
         choose_direction(search);
     }
     bool level = search->slope / 2 < resolution(search);
-    if (search->slope == 0 || (level && search->small_gains >= SMALL_GAINS_NEEDED))
+    if (search->slope == 0 || (level && search->small_gains >= search->patience))
         search->state = LBFGS_CONVERGED;
-    else if (!isfinite(search->slope) || search->small_gains > 10 * SMALL_GAINS_NEEDED)
+    else if (!isfinite(search->slope) || search->small_gains > SMALL_GAINS_MAX)
         search->state = LBFGS_STALLED;
     else if (search->iterations >= search->iteration_limit)
         search->state = LBFGS_EXHAUSTED;

@@ -15,6 +15,7 @@ typedef enum {
 typedef struct {
     size_t dimension, memory, iteration_limit;
     double tolerance; /* in log density */
+    int patience;     /* how many gains in a row must be below it, besides the predicted one */
 
     LbfgsState state;
     size_t iterations;

@@ -7,33 +7,44 @@
 #include "base/vector.h"
 #include "infer/optimize/lbfgs.h"
 
-enum { MEMORY = 20, ITERATION_LIMIT = 5000, NEWTON_LIMIT = 40, ROUNDS = 4 };
+enum { MEMORY = 20, ITERATION_LIMIT = 5000, NEWTON_LIMIT = 40, ROUNDS = 4, FAILURES_MAX = 2 };
+/* For Newton steps over all starts, each of which counts as the cube of the dimension. */
+static const double NEWTON_BUDGET = 1e8;
 static const double TOLERANCE = 1e-10;
 static const double LEVEL = 1e-7; /* a difference in log density that counts as none */
 
 typedef struct {
     Batch *batch;
     Mode *mode;
+    double *budget;
     bool *held;     /* coordinates that escape on their own */
     double *probes; /* LANES_MAX points */
-    double *direction;
+    double *direction, *gradient;
 } Polish;
 
 static double noise(double value) {
     return 64 * DBL_EPSILON * fabs(value);
 }
 
-static void move_to(Polish *polish, const double *point) {
+/* Stays where it is if the gradient there is not finite. */
+static bool move_to(Polish *polish, const double *point) {
     Mode *mode = polish->mode;
-    vector_copy(polish->batch->density.dimension, point, mode->point);
-    batch_evaluate(polish->batch, 1, mode->point, &mode->value, mode->gradient);
+    size_t n = polish->batch->density.dimension;
+    double value;
+    batch_evaluate(polish->batch, 1, point, &value, polish->gradient);
+    if (value == -INFINITY)
+        return false;
+    vector_copy(n, point, mode->point);
+    vector_copy(n, polish->gradient, mode->gradient);
+    mode->value = value;
+    return true;
 }
 
 static void probe(Polish *polish, size_t count, const double *lengths, double *values) {
     size_t n = polish->batch->density.dimension;
     for (size_t k = 0; k < count; k++)
         vector_step(n, polish->mode->point, lengths[k], polish->direction, polish->probes + k * n);
-    batch_evaluate(polish->batch, count, polish->probes, values, polish->probes + LANES_MAX * n);
+    batch_evaluate(polish->batch, count, polish->probes, values, NULL);
 }
 
 /* Returns the gain that a full step predicts. A rising axis gets a whole standard deviation, to leave a saddle. */
@@ -52,16 +63,37 @@ static double newton_direction(Polish *polish) {
     return gain;
 }
 
+/* An axis without measurable curvature may still lead uphill, at any distance. True if one did. */
+static bool climb_flat_axes(Polish *polish) {
+    static const double lengths[LANES_MAX] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7};
+    Mode *mode = polish->mode;
+    size_t n = polish->batch->density.dimension;
+    bool moved = false;
+    for (size_t k = 0; k < mode->curvature.flat; k++) {
+        const double *axis = mode->curvature.axes + k * n;
+        double values[LANES_MAX];
+        vector_fill(n, 0, polish->direction);
+        vector_add(n, copysign(1, vector_dot(n, axis, mode->gradient)), axis, polish->direction);
+        probe(polish, LANES_MAX, lengths, values);
+        size_t best = vector_argmax(LANES_MAX, values);
+        moved |=
+            values[best] > mode->value + 100 * LEVEL + noise(mode->value) && move_to(polish, polish->probes + best * n);
+    }
+    return moved;
+}
+
 /* Ends with the curvature measured at the point, or within a negligible last step of it. */
 static void newton(Polish *polish) {
     static const double lengths[LANES_MAX] = {1, 4, 0.5, 0.25, 0x1p-4, 0x1p-7, 0x1p-11, 0x1p-16};
     Mode *mode = polish->mode;
     size_t n = polish->batch->density.dimension;
-    double affordable = fmin(NEWTON_LIMIT, 1 + 1e9 / pow((double)n + 1, 3));
     for (int iteration = 0;; iteration++) {
         curvature_measure(&mode->curvature, polish->batch, mode->point, mode->value, polish->held);
-        if (iteration >= affordable)
+        *polish->budget -= pow((double)n, 3);
+        if (iteration == NEWTON_LIMIT || (iteration > 0 && *polish->budget < 0))
             return;
+        if (climb_flat_axes(polish))
+            continue;
         double gain = newton_direction(polish), values[LANES_MAX];
         probe(polish, LANES_MAX, lengths, values);
         size_t best = vector_argmax(LANES_MAX, values);
@@ -71,9 +103,8 @@ static void newton(Polish *polish) {
             best = 0;
         else if (!(values[best] > mode->value))
             return;
-        move_to(polish, polish->probes + best * n);
         mode->iterations++;
-        if (last)
+        if (!move_to(polish, polish->probes + best * n) || last)
             return;
     }
 }
@@ -89,10 +120,8 @@ static Probe probe_escape(Polish *polish) {
     double values[LANES_MAX], level = LEVEL + noise(mode->value);
     probe(polish, LANES_MAX, lengths, values);
     size_t best = vector_argmax(LANES_MAX, values);
-    if (values[best] > mode->value + level) {
-        move_to(polish, polish->probes + best * n);
+    if (values[best] > mode->value + level && move_to(polish, polish->probes + best * n))
         return PROBE_MOVED;
-    }
     bool rounded_onto_bound = values[0] == -INFINITY && fabs(vector_dot(n, mode->gradient, polish->direction)) < 1e-4 &&
                               values[1] > mode->value - 1e-4;
     if (!(values[0] > mode->value - level || rounded_onto_bound) || values[LANES_MAX - 1] > mode->value - 1000 * level)
@@ -163,16 +192,23 @@ static bool is_stationary(Polish *polish) {
            newton_direction(polish) < 1e-6 + noise(mode->value);
 }
 
-static Mode polish_mode(Batch *batch, Lbfgs *search) {
+static Mode polish_mode(Batch *batch, Lbfgs *search, double *budget) {
     size_t n = batch->density.dimension;
     bool dense = n <= CURVATURE_DIMENSION_LIMIT, settled = false;
     Mode mode = {.point = batch_vectors(batch, 1), .gradient = batch_vectors(batch, 1), .starts = 1};
-    Polish polish = {batch, &mode, ARENA_NEW(batch->arena, bool, n + 1), batch_vectors(batch, 2 * (size_t)LANES_MAX),
+    Polish polish = {batch,
+                     &mode,
+                     budget,
+                     ARENA_NEW(batch->arena, bool, n + 1),
+                     batch_vectors(batch, LANES_MAX),
+                     batch_vectors(batch, 1),
                      batch_vectors(batch, 1)};
     if (dense)
         mode.curvature = curvature_create(batch);
     for (int round = 0; round < ROUNDS && !settled; round++) {
         if (round > 0) {
+            if (search->state == LBFGS_EXHAUSTED)
+                search->iteration_limit /= 4;
             lbfgs_start(search, mode.point);
             lbfgs_climb(batch, search, 1, NULL, NULL);
         }
@@ -242,11 +278,15 @@ Modes modes_find(Batch *batch, const double *starts, size_t count) {
     qsort(searches, count, sizeof *searches, compare_searches);
 
     Modes modes = {ARENA_NEW(batch->arena, Mode, count), 0};
-    for (size_t k = 0; k < count && searches[k].state != LBFGS_REJECTED; k++) {
-        if (join_known(batch, &modes, searches[k].point, searches[k].value, true))
+    double budget = NEWTON_BUDGET;
+    for (size_t k = 0, failures = 0; k < count && searches[k].state != LBFGS_REJECTED; k++) {
+        /* Where polishing has failed before, a search that did not converge is taken to be lost in the same way. */
+        bool hopeful = searches[k].state == LBFGS_CONVERGED || failures < (budget > 0 ? FAILURES_MAX : 1);
+        if (join_known(batch, &modes, searches[k].point, searches[k].value, hopeful))
             continue;
         ArenaMark mark = arena_mark(batch->arena);
-        Mode mode = polish_mode(batch, &searches[k]);
+        Mode mode = polish_mode(batch, &searches[k], &budget);
+        failures += !mode.stationary;
         if (join_known(batch, &modes, mode.point, mode.value, mode.stationary))
             arena_release(batch->arena, mark);
         else

@@ -197,6 +197,8 @@ ElboFit elbo_maximize(Batch *batch, const Gaussian *start, bool full_rank, Rando
 
     size_t variables = variable_count(&fit.q);
     Lbfgs search = lbfgs_create(arena, variables, MEMORY, GAIN_PER_DIMENSION * (double)n / 20, ITERATION_LIMIT);
+    if (full_rank) /* in its own coordinates, the predicted gain can be believed */
+        search.patience = 0;
     double *slopes = ARENA_NEW(arena, double, variables);
     for (int round = 0;; round++, objective.draws *= 2) {
         objective.normals = balanced_normals(arena, random, n, objective.draws);

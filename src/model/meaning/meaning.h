@@ -120,3 +120,8 @@ _Noreturn void piece_fail_open(const Meaning *meaning, const Piece *piece, const
 /* Fails at the first piece whose side is open. */
 void meaning_demand_split(const Meaning *meaning);
 Real meaning_sum(const Meaning *meaning, Side side);
+
+/* ---- marginal.c ---- */
+
+/* The likelihood, and the priors of the parameters that are integrated out. */
+Real meaning_marginal_sum(Meaning *meaning);

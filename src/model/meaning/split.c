@@ -38,10 +38,12 @@ Real split_target(Model *model, TargetKind target) {
                    "%s: error: what the program runs depends on its parameters, so it cannot be split into prior and "
                    "likelihood",
                    model->program->source->name);
-    Real total = meaning_sum(meaning, target == TARGET_PRIOR ? SIDE_PRIOR : SIDE_LIKELIHOOD);
+    Real total = target == TARGET_MARGINAL
+                     ? meaning_marginal_sum(meaning)
+                     : meaning_sum(meaning, target == TARGET_PRIOR ? SIDE_PRIOR : SIDE_LIKELIHOOD);
     meaning_bind_parameters(meaning, model->parameter_values);
     meaning_resolve(meaning, &total, 1);
-    return target == TARGET_PRIOR ? graph_add(meaning->graph, total, model->density.jacobian) : total;
+    return target != TARGET_LIKELIHOOD ? graph_add(meaning->graph, total, model->density.jacobian) : total;
 }
 
 static bool settle(Model *model, const Source *source, int line, Side side) {
@@ -125,4 +127,27 @@ static void find_latent(Meaning *meaning, void *result) {
 
 bool model_latent(const Model *model, bool *latent, Error *error) {
     return with_meaning(model, find_latent, latent, error);
+}
+
+static void hash_observed(Meaning *meaning, void *result) {
+    uint64_t *hash = result, sum = 1;
+    *hash = 0;
+    for (size_t p = 0; p < meaning->pieces.count; p++) {
+        const Piece *piece = &meaning->pieces.items[p];
+        if (piece->side != SIDE_LIKELIHOOD)
+            continue;
+        const Value *variate = piece->is_term ? term_of(piece->core)->arguments : NULL;
+        if (!variate || value_has_parts(*variate) || !value_is_plain(*variate))
+            return;
+        const Real *cells = value_cells(meaning->context, *variate);
+        for (size_t i = 0; i < value_size(*variate); i++) {
+            float rounded = (float)cells[i].number + 0.0F; /* two programs may compute them with other rounding */
+            sum += hash_bytes(0, &rounded, sizeof rounded);
+        }
+    }
+    *hash = sum;
+}
+
+bool model_observed_hash(const Model *model, uint64_t *hash, Error *error) {
+    return with_meaning(model, hash_observed, hash, error);
 }

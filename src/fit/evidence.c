@@ -1,0 +1,155 @@
+#include "fit/evidence.h"
+
+#include "base/vector.h"
+#include "fit/approximate.h"
+#include "infer/evidence/bridge.h"
+#include "infer/evidence/smc.h"
+#include "infer/variational/pathfinder.h"
+
+enum { CHUNK = 256, ISLAND = 128, ISLAND_MIN = 8, PRIOR_DRAWS = 100000, LAPLACE_DRAWS = 4000 };
+static const double ERROR_LIMIT = 0.25;     /* above this, a standard error says little about a log */
+static const double EFFECTIVE_NEEDED = 100; /* draws behind a mean of weights */
+
+double evidence_prior_log_mass(Study *study) {
+    double log_mass;
+    study_require(study, model_prior_log_mass(study->model, &log_mass, study->trap.error));
+    return log_mass;
+}
+
+bool evidence_exact(Study *study, Evidence *evidence) {
+    *evidence = (Evidence){0};
+    if (model_exact_log_evidence(study->model, &evidence->estimate.value, study->trap.error))
+        return true;
+    if (study->dimension > 0)
+        return false;
+    double log_mass = evidence_prior_log_mass(study);
+    Batch posterior = study_batch(study, TARGET_POSTERIOR);
+    batch_evaluate(&posterior, 1, batch_vectors(&posterior, 1), &evidence->estimate.value, NULL);
+    evidence->estimate.value -= log_mass;
+    return true;
+}
+
+static Evidence checked(Estimate estimate, size_t draws, const char *doubt) {
+    return (Evidence){estimate, draws, estimate.error <= ERROR_LIMIT ? NULL : doubt};
+}
+
+const double *evidence_points(Study *study, const Draws *draws) {
+    size_t count = draws->chains * draws->kept.rows;
+    Batch posterior = study_batch(study, TARGET_POSTERIOR);
+    double *points = batch_vectors(&posterior, count), *densities = ARENA_NEW(&study->arena, double, count);
+    Query *query = study_query(study, query_create(study->model, QUERY_UNCONSTRAIN, LANES_MAX, study->trap.error));
+    study_ask(study, query, count, study_values(study, draws, 0, count), NULL, points);
+    batch_evaluate(&posterior, count, points, densities, NULL);
+    const double *recorded = draws_column(draws, &draws->kept, 0);
+    for (size_t k = 0; k < count; k++)
+        if (!(fabs(densities[k] - recorded[k]) < 1e-3))
+            return NULL;
+    return points;
+}
+
+Evidence evidence_bridge(Study *study, size_t chains, size_t rows, const double *points) {
+    double log_mass = evidence_prior_log_mass(study);
+    study->stage = "bridging";
+    Batch posterior = study_batch(study, TARGET_POSTERIOR);
+    Random random = random_stream(study->options.seed, STREAM_EVIDENCE, 0, 0);
+    Estimate estimate = bridge_estimate(&posterior, chains, rows, points, &random);
+    estimate.value -= log_mass;
+    return checked(estimate, chains * rows,
+                   "The posterior is too far from normal for this many draws. Use more --draws, or --method smc.");
+}
+
+typedef struct {
+    Query *draw, *unconstrain;
+} PriorSource;
+
+static PriorSource prior_source(Study *study, Query *draw) {
+    PriorSource source = {.draw = study_query(study, draw)};
+    source.unconstrain =
+        study_query(study, query_create(study->model, QUERY_UNCONSTRAIN, LANES_MAX, study->trap.error));
+    return source;
+}
+
+static void draw_from_prior(Study *study, PriorSource source, Random *random, size_t count, double *points) {
+    ArenaMark mark = arena_mark(&study->arena);
+    uint64_t *keys = ARENA_NEW(&study->arena, uint64_t, count);
+    double *values = ARENA_NEW(&study->arena, double, count *query_rows(source.draw));
+    for (size_t k = 0; k < count; k++)
+        keys[k] = random_bits(random);
+    study_ask(study, source.draw, count, NULL, keys, values);
+    study_ask(study, source.unconstrain, count, values, NULL, points);
+    /* A vague prior's draw can round on to its bound. These are about as near as the transforms can tell. */
+    for (size_t i = 0; i < count * study->dimension; i++)
+        if (isinf(points[i]))
+            points[i] = points[i] > 0 ? 36 : -700;
+    arena_release(&study->arena, mark);
+}
+
+/* A prior covers every mode, so it is the reference wherever it can be drawn from. */
+Evidence evidence_smc(Study *study, size_t draws) {
+    double log_mass = evidence_prior_log_mass(study);
+    size_t islands = SMC_ISLANDS + SMC_PILOT_ISLANDS, island = draws ? draws / islands : ISLAND;
+    island = island < ISLAND_MIN ? ISLAND_MIN : island;
+    Batch posterior = study_batch(study, TARGET_POSTERIOR), reference;
+    double *particles = batch_vectors(&posterior, islands * island);
+    Random random = random_stream(study->options.seed, STREAM_EVIDENCE, 0, 0);
+    ModelRunner *prior = runner_create(study->model, TARGET_PRIOR, LANES_MAX, study->trap.error);
+    if (prior)
+        reference = study_adopt(study, prior);
+    Query *draw = prior ? query_create(study->model, QUERY_PRIOR_DRAW, LANES_MAX, study->trap.error) : NULL;
+    if (draw) {
+        draw_from_prior(study, prior_source(study, draw), &random, islands * island, particles);
+        log_mass = 0; /* it is in both densities */
+    } else {
+        const double *starts = study_starts(study, &posterior, APPROXIMATE_STARTS, true);
+        Approximation pool = approximation_draw(
+            &posterior, pathfinder_fit(&posterior, starts, APPROXIMATE_STARTS, &random), LAPLACE_DRAWS, &random);
+        Gaussian *q = ARENA_NEW(&study->arena, Gaussian, 1);
+        *q = gaussian_of_points(&study->arena, study->dimension, pool.count, pool.points);
+        gaussian_draw(q, &random, islands * island, particles, NULL);
+        reference = batch_create(gaussian_density(&study->arena, q), &study->arena);
+    }
+    study->stage = "tempering";
+    Estimate estimate = smc_estimate(&posterior, &reference, particles, island, &random).log_ratio;
+    estimate.value -= log_mass;
+    return checked(estimate, islands * island, "Independent populations of particles disagree. Use more --draws.");
+}
+
+Evidence evidence_prior(Study *study, size_t draws) {
+    evidence_prior_log_mass(study);
+    PriorSource source =
+        prior_source(study, query_create(study->model, QUERY_PRIOR_DRAW, LANES_MAX, study->trap.error));
+    Batch likelihood = study_batch(study, TARGET_LIKELIHOOD);
+    Random random = random_stream(study->options.seed, STREAM_EVIDENCE, 0, 0);
+    draws = draws ? draws : PRIOR_DRAWS;
+    double *points = batch_vectors(&likelihood, CHUNK), *terms = ARENA_NEW(&study->arena, double, draws), effective;
+    study->stage = "drawing";
+    for (size_t first = 0; first < draws; first += CHUNK) {
+        size_t count = draws - first < CHUNK ? draws - first : CHUNK;
+        draw_from_prior(study, source, &random, count, points);
+        batch_evaluate(&likelihood, count, points, terms + first, NULL);
+    }
+    Evidence evidence = {.estimate = estimate_log_mean(draws, terms, &effective), .draws = draws};
+    if (!(effective >= EFFECTIVE_NEEDED))
+        evidence.doubt = "Too few draws from the prior come near the posterior, so the estimate is probably too low. "
+                         "Use --method bridge or smc.";
+    return evidence;
+}
+
+/* Laplace's method has no error of its own, so importance sampling from the same normal measures it. */
+Evidence evidence_laplace(Study *study, size_t draws) {
+    double log_mass = evidence_prior_log_mass(study);
+    Batch posterior = study_batch(study, TARGET_POSTERIOR);
+    Laplace laplace = laplace_fit(study, &posterior);
+    Random random = random_stream(study->options.seed, STREAM_EVIDENCE, 0, 0);
+    draws = draws ? draws : LAPLACE_DRAWS;
+    Approximation made = approximation_draw(&posterior, mixture_of_one(&laplace.q), draws, &random);
+    double *ratios = approximation_log_ratios(&study->arena, &made);
+    Estimate check = estimate_log_mean(draws, ratios, NULL);
+    double error = hypot(check.value - log1p(-laplace.missed) - laplace.log_mass, check.error);
+    if (!closeness_of(&study->arena, draws, ratios).close)
+        return (Evidence){{laplace.log_mass - log_mass, error},
+                          draws,
+                          "The posterior reaches well beyond its normal approximation. Use --method bridge."};
+    return checked((Estimate){laplace.log_mass - log_mass, error}, draws,
+                   "The posterior is far from normal. Use --method bridge, or smc for several modes.");
+}

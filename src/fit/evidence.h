@@ -1,0 +1,25 @@
+/* Estimates of a model's log evidence. Each fails unless the prior is proper and its mass known. `draws` is how many
+ * draws or particles to use in all, or 0 for the method's own number. */
+#pragma once
+
+#include "fit/study.h"
+#include "infer/approximation.h"
+
+typedef struct {
+    Estimate estimate;
+    size_t draws;
+    const char *doubt; /* NULL, or why the error cannot be trusted, in whole sentences */
+} Evidence;
+
+double evidence_prior_log_mass(Study *study);
+
+/* False, with the reason in the study's error, where there is no closed form. */
+bool evidence_exact(Study *study, Evidence *evidence);
+
+/* The unconstrained points of a fit's chains. NULL if the draws do not determine them, as for a unit vector. */
+const double *evidence_points(Study *study, const Draws *draws);
+Evidence evidence_bridge(Study *study, size_t chains, size_t rows, const double *points);
+
+Evidence evidence_smc(Study *study, size_t draws);
+Evidence evidence_prior(Study *study, size_t draws);
+Evidence evidence_laplace(Study *study, size_t draws);
