@@ -12,11 +12,12 @@ def test_an_open_run_keeps_going_and_discards_nothing(posterity):
     extended, fixed = (posterity.sample(NORMAL, None, *SLOW, *more) for more in ([], ["--draws", 500]))
     assert extended["converged"]
     assert not fixed["converged"]
-    rows = extended.draws()["x"].shape[1]
+    draws = extended.draws()
+    rows = draws["x"].shape[1]
     assert rows > 500
     assert f"Kept going to {rows} draws" in " ".join(extended["notes"])
     for name, values in fixed.draws().items():
-        np.testing.assert_array_equal(extended.draws()[name][:, :500], values)
+        np.testing.assert_array_equal(draws[name][:, :500], values)
 
 
 def test_a_second_mode_is_found_and_reported_without_running_to_the_cap(posterity):
@@ -25,6 +26,16 @@ def test_a_second_mode_is_found_and_reported_without_running_to_the_cap(posterit
     assert set(np.round(fit.draws()["x"].mean(axis=1))) == {-3, 4}
     assert fit.draws()["x"].shape[1] == 2000
     assert "would not have closed the gap" in " ".join(fit["notes"])
+
+
+def test_a_chain_walled_into_a_low_mode_stays_there_and_is_named(posterity):
+    model = "parameters { real x; } model { target += x > 0 ? -(x - 900) ^ 2 : -(x + 900) ^ 2 - 100; }"
+    fit = posterity.sample(model, None, "--chains", 2, "--init", "x=900", "--init", "x=-900", "--keep-warmup")
+    assert not fit["converged"]
+    assert fit["draws"] == 500
+    assert "Chain 2 stayed" in " ".join(fit["notes"])
+    x, lp = (fit.draws()[name][1] for name in ("x", "lp__"))
+    np.testing.assert_allclose(lp, -((x + 900) ** 2) - 100)
 
 
 def test_keeping_the_warmup_changes_no_draw(posterity):

@@ -4,7 +4,7 @@
 
 #include "fit/sample.h"
 
-static const double TABLE_BYTES_CAP = 2e9;
+static const double TABLE_BYTES_CAP = 2e9, STRAY_GAP = 10;
 
 /* How many times longer the chains would have to be. Both R-hat - 1 and 1 / ESS fall as one over the length. */
 static double shortfall(const Draws *draws) {
@@ -19,12 +19,38 @@ static double shortfall(const Draws *draws) {
     return worst;
 }
 
+/* Notes the chain, if any, whose every log density lies far below all of another's. Drawing on would not join them. */
+static bool note_stray_chain(Draws *draws) {
+    double lowest_top = INFINITY, highest_bottom = -INFINITY;
+    size_t stray = 0;
+    for (size_t c = 0; c < draws->chains; c++) {
+        const double *lp = draws_column(draws, &draws->kept, 0) + c * draws->kept.rows;
+        double top = -INFINITY, bottom = INFINITY;
+        for (size_t row = 0; row < draws->kept.rows; row++) {
+            top = fmax(top, lp[row]);
+            bottom = fmin(bottom, lp[row]);
+        }
+        stray = top < lowest_top ? c : stray;
+        lowest_top = fmin(lowest_top, top);
+        highest_bottom = fmax(highest_bottom, bottom);
+    }
+    double gap = highest_bottom - lowest_top;
+    if (gap > STRAY_GAP)
+        draws_note(draws,
+                   "Chain %zu stayed where the log density is at least %.3g lower than another chain's; try --init "
+                   "near the higher one.",
+                   stray + 1, gap);
+    return gap > STRAY_GAP;
+}
+
 bool extend_decide(Draws *draws, int threads, size_t *rows, Error *error) {
     size_t now = *rows = draws->kept.rows;
     if (!draws_summarize(draws, threads, error))
         return false;
 
     double factor = shortfall(draws);
+    if (factor >= 1 && note_stray_chain(draws))
+        return true;
     double cap =
         fmin(SAMPLE_DRAWS_CAP, TABLE_BYTES_CAP / (double)(draws_width(draws) * draws->chains * sizeof(double)));
     /* Chains in separate modes stay there, which one extension is enough to show. */

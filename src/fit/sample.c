@@ -115,7 +115,7 @@ static void observe(void *context, size_t chain_index, size_t iteration) {
     if (run->table) {
         const Draws *draws = run->draws;
         size_t place = chain_index * run->table->rows + run->first + iteration;
-        run->table->values[place] = chain->current->log_density + run->constant;
+        run->table->values[place] = ensemble_log_density(run->ensemble, chain_index) + run->constant;
         for (size_t k = 1; k < draws->method_column_count; k++)
             draws_column(draws, run->table, k)[place] = chain->columns[k];
         memcpy(run->buffer + (chain_index * run->count + iteration) * draws->dimension, chain->current->position,

@@ -62,6 +62,11 @@ static inline Chain *ensemble_chain(const Ensemble *ensemble, size_t chain) {
     return &ensemble->slots[chain].chain;
 }
 
+/* At the chain's current point, whatever its temperature. */
+static inline double ensemble_log_density(const Ensemble *ensemble, size_t chain) {
+    return ensemble->slots[chain].chain.current->log_density * ensemble->slots[chain].temperature;
+}
+
 /* For between rounds. Chains start at 1. */
 void ensemble_set_temperature(Ensemble *ensemble, size_t chain, double temperature);
 

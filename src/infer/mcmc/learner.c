@@ -3,9 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A stalled chain has had a round under each metric before it is heated. */
-enum { STALLS_BEFORE_HEAT = 2, HEATINGS_MAX = 12 };
-static const double temperatures[3] = {3, 6, 12};
+/* A stalled chain has had a round under each metric before it is first heated. */
+enum { STALLS_BEFORE_HEAT = 2, HEATINGS_MAX = 24 };
 
 void learner_init(Learner *learner, Arena *arena, size_t dimension, const Point *start) {
     *learner = (Learner){.own = metric_create(arena, dimension, 0),
@@ -17,7 +16,8 @@ void learner_init(Learner *learner, Arena *arena, size_t dimension, const Point 
         ((double *)learner->own.scale)[i] = 1 / sqrt(fmax(1, fabs(((const double *)start->gradient)[i])));
 }
 
-void learner_open_round(Learner *learner) {
+void learner_open_round(Learner *learner, size_t evaluations) {
+    learner->evaluations_before = evaluations;
     learner->iterations = learner->divergences = learner->roughs = 0;
     learner->log_density = 0;
 }
@@ -63,10 +63,22 @@ bool learner_is_climbing(const Learner *learner) {
     return has_risen(learner, learner->record);
 }
 
+/* No higher than in the last round, or back where it was before it was heated. */
+static bool is_at_rest(const Learner *learner) {
+    return !has_risen(learner, learner->earlier) ||
+           fabs(learner->log_density - learner->record) < 3 * usual_swing(learner);
+}
+
 /* Both must be far lower, since a wide place has low density and may yet hold most of the mass. */
 static bool is_far_below(const Learner *learner, double log_density, double log_mass) {
     double margin = 10 + 6 * usual_swing(learner);
     return learner->log_density < log_density - margin && learner->log_mass < log_mass - margin;
+}
+
+/* Hotter each time, and then from the bottom again. The walls of a dip are seldom higher than it lies below the peak.
+ */
+static double next_temperature(Learner *learner, double gap) {
+    return fmin(pow(3, 1 + learner->heatings++ % 4), fmax(3, gap / 8));
 }
 
 /* A chain that has come to rest far below the best is heated for a round, so that it can climb out of a dip that holds
@@ -86,12 +98,12 @@ size_t learners_rank(Learner *learners, size_t count, double *scratch) {
     double middle = median_of(scratch, cool);
     for (Learner *learner = learners; learner < learners + count; learner++) {
         bool was_hot = learner->temperature > 1, hopeful = learner->heatings < HEATINGS_MAX;
-        bool stalled = !was_hot && is_far_below(learner, best->log_density, best->log_mass) &&
-                       !has_risen(learner, learner->earlier);
+        bool stalled = !was_hot && is_far_below(learner, best->log_density, best->log_mass) && is_at_rest(learner);
         learner->stalls = stalled ? learner->stalls + 1 : 0;
         learner->straggling = was_hot || stalled || is_far_below(learner, middle, best->log_mass);
-        bool trapped = learner->stalls >= STALLS_BEFORE_HEAT;
-        learner->temperature = trapped && hopeful ? temperatures[learner->heatings++ % 3] : 1;
+        bool trapped = learner->stalls >= (learner->heatings ? 1 : STALLS_BEFORE_HEAT);
+        learner->temperature =
+            trapped && hopeful ? next_temperature(learner, best->log_density - learner->log_density) : 1;
         awaited += learner->straggling && (hopeful || !trapped);
     }
     return awaited;

@@ -11,7 +11,7 @@ typedef struct {
     bool was_above;
 
     /* This round. */
-    size_t iterations, divergences, roughs;
+    size_t iterations, divergences, roughs, evaluations_before;
     double log_density; /* the mean */
     double log_mass;    /* of a normal approximation to its surroundings, up to a constant */
 
@@ -27,7 +27,7 @@ typedef struct {
 /* The arena has a trap. */
 void learner_init(Learner *learner, Arena *arena, size_t dimension, const Point *start);
 
-void learner_open_round(Learner *learner);
+void learner_open_round(Learner *learner, size_t evaluations);
 void learner_observe(Learner *learner, const Chain *chain);
 void learner_tune_step(Learner *learner, double acceptance, double target);
 /* For once its own metric has been fitted to the round. */

@@ -27,8 +27,8 @@ enum {
 };
 static const double WINDOW_GROWTH = 1.5, CUT = 1.5;
 
-/* Long trees are wasted while the metric is poor, and on a chain that is lost. */
-enum { TRAVEL_DEPTH = 3, SHAPE_DEPTH = 5 };
+/* Long trees are wasted while the metric is poor, and on a chain that is lost, except to carry it out of a dip. */
+enum { TRAVEL_DEPTH = 3, SHAPE_DEPTH = 5, HOT_DEPTH = 8 };
 
 struct Warmup {
     Ensemble *ensemble;
@@ -40,7 +40,7 @@ struct Warmup {
     size_t windows;                  /* how often they have grown */
 
     /* The round under way. */
-    size_t length, evaluations_before;
+    size_t length;
     int depth;
 
     double earlier_leapfrogs; /* per transition in the last window */
@@ -129,6 +129,11 @@ static int depth_limit(const Warmup *warmup) {
     return (int)(warmup->stage == SHAPE ? smaller(depth, SHAPE_DEPTH + warmup->windows) : depth);
 }
 
+static int straggler_depth(const Warmup *warmup, const Learner *learner) {
+    return (int)smaller((size_t)warmup->ensemble->options.max_depth,
+                        learner->temperature > 1 ? HOT_DEPTH : SHAPE_DEPTH);
+}
+
 size_t warmup_plan(Warmup *warmup) {
     Pool *pool = &warmup->pool;
     size_t length = warmup->length = is_fixed(warmup) ? fixed_length(warmup) : automatic_length(warmup);
@@ -139,18 +144,17 @@ size_t warmup_plan(Warmup *warmup) {
     bool late = is_fixed(warmup) && warmup->done + length > (size_t)warmup->options.iterations / 2;
     for (size_t c = 0; c < pool->chains; c++) {
         Learner *learner = &pool->learners[c];
-        learner_open_round(learner);
+        learner_open_round(learner, warmup->ensemble->slots[c].evaluations);
         if (late)
             learner->temperature = 1;
         ensemble_set_temperature(warmup->ensemble, c, learner->temperature);
         Chain *chain = ensemble_chain(warmup->ensemble, c);
         chain->metric = learner->alone ? &learner->own : &pool->shared;
         chain->step = exp(learner->log_step);
-        chain->max_depth = learner->straggling && warmup->depth > SHAPE_DEPTH ? SHAPE_DEPTH : warmup->depth;
+        chain->max_depth = learner->straggling ? straggler_depth(warmup, learner) : warmup->depth;
     }
     if (length > 0 && warmup->stage <= SHAPE)
         window_open(&pool->window, length);
-    warmup->evaluations_before = ensemble_evaluations(warmup->ensemble);
     return length;
 }
 
@@ -168,9 +172,17 @@ void warmup_observe(Warmup *warmup, size_t chain_index) {
     chain->step = exp(learner->log_step);
 }
 
+/* Per transition, of the chains that are not stragglers. */
 static double leapfrogs(const Warmup *warmup) {
-    size_t evaluations = ensemble_evaluations(warmup->ensemble) - warmup->evaluations_before;
-    return (double)evaluations / (double)(warmup->pool.chains * warmup->length);
+    size_t evaluations = 0, transitions = 0;
+    for (size_t c = 0; c < warmup->pool.chains; c++) {
+        const Learner *learner = &warmup->pool.learners[c];
+        if (learner->straggling)
+            continue;
+        evaluations += warmup->ensemble->slots[c].evaluations - learner->evaluations_before;
+        transitions += warmup->length;
+    }
+    return (double)evaluations / (double)transitions;
 }
 
 /* Whether most trees ran into this round's limit. */
