@@ -1,6 +1,7 @@
 /* NUTS and its warm-up on densities with known moments. Tolerances are 4.5 Monte Carlo standard errors. */
 #include "targets.h"
 
+#include "infer/mcmc/learner.h"
 #include "infer/nuts/nuts.h"
 
 static Plan plan_for(LogDensity *target, size_t dimension, size_t draws) {
@@ -118,6 +119,27 @@ static void chains_climb_out_of_a_dip_without_mass(void **state) {
     trial_free(&trial);
 }
 
+static void heat_that_leads_no_higher_is_undone(void **state) {
+    (void)state;
+    Arena arena = {0};
+    for (int gain = -50; gain <= 50; gain += 50) {
+        Point point = point_create(&arena, 1);
+        Learner learner;
+        learner_init(&learner, &arena, 1, &point);
+        learner.log_density = point.log_density = -100;
+        learner.temperature = 3;
+        learner_turn_trial(&learner, &point, false);
+
+        point.position[0][0] = 7;
+        learner.log_density = point.log_density += gain;
+        learner.temperature = 1;
+        learner_turn_trial(&learner, &point, true);
+        assert_true(point.position[0][0] == (gain > 0 ? 7 : 0));
+        assert_true(point.log_density == (gain > 0 ? -50 : -100));
+    }
+    arena_free(&arena);
+}
+
 /* x[1] is normal about 2 x[0]^2, so the ridge narrows as it bends away. */
 static double banana(size_t dimension, const double *x, double *gradient) {
     (void)dimension;
@@ -221,6 +243,7 @@ int main(void) {
         cmocka_unit_test(walls_of_rejections_do_not_shrink_the_step),
         cmocka_unit_test(chains_stay_in_both_modes),
         cmocka_unit_test(chains_climb_out_of_a_dip_without_mass),
+        cmocka_unit_test(heat_that_leads_no_higher_is_undone),
         cmocka_unit_test(divergences_cut_the_step_unless_the_user_set_a_target),
         cmocka_unit_test(the_target_acceptance_is_met),
         cmocka_unit_test(any_warmup_length_and_chain_count_is_honoured),

@@ -4,14 +4,16 @@
 #include <stdlib.h>
 
 /* A stalled chain has had a round under each metric before it is first heated. */
-enum { STALLS_BEFORE_HEAT = 2, HEATINGS_MAX = 24 };
+enum { STALLS_BEFORE_HEAT = 2, HEATINGS_MAX = 24, TRIAL_ROUNDS = 4 };
 
 void learner_init(Learner *learner, Arena *arena, size_t dimension, const Point *start) {
     *learner = (Learner){.own = metric_create(arena, dimension, 0),
                          .alone = true,
                          .log_step = log(0.5) - log((double)dimension) / 4,
                          .record = -INFINITY,
-                         .temperature = 1};
+                         .temperature = 1,
+                         .before = point_create(arena, dimension),
+                         .scale_before = quads_new(arena, quads_for(dimension))};
     for (size_t i = 0; i < dimension; i++)
         ((double *)learner->own.scale)[i] = 1 / sqrt(fmax(1, fabs(((const double *)start->gradient)[i])));
 }
@@ -63,6 +65,34 @@ bool learner_is_climbing(const Learner *learner) {
     return has_risen(learner, learner->record);
 }
 
+static bool trial_has_succeeded(const Learner *learner) {
+    return learner->log_density > learner->log_density_before + 3 * usual_swing(learner);
+}
+
+void learner_turn_trial(Learner *learner, Point *current, bool finally) {
+    size_t dimension = learner->own.dimension;
+    bool due = learner->temperature > 1;
+    if (trial_has_succeeded(learner))
+        learner->trial_rounds = 0;
+    if (learner->trial_rounds > 0 && (due || finally || learner->trial_rounds >= TRIAL_ROUNDS)) {
+        point_copy(&learner->before, dimension, current);
+        memcpy(learner->own.scale, learner->scale_before, dimension * sizeof(double));
+        learner->log_density = learner->earlier = learner->log_density_before;
+        learner->own_log_step = learner->log_step_before;
+        if (learner->alone)
+            learner->log_step = learner->own_log_step;
+        learner->trial_rounds = 0;
+    }
+    learner->trial_rounds += due || learner->trial_rounds > 0;
+    if (!due)
+        return;
+    point_copy(current, dimension, &learner->before);
+    memcpy(learner->scale_before, learner->own.scale, dimension * sizeof(double));
+    learner->log_density_before = learner->log_density;
+    learner->log_step_before = learner->own_log_step;
+    learner->log_step += log(learner->temperature) / 2;
+}
+
 /* No higher than in the last round, or back where it was before it was heated. */
 static bool is_at_rest(const Learner *learner) {
     return !has_risen(learner, learner->earlier) ||
@@ -78,11 +108,11 @@ static bool is_far_below(const Learner *learner, double log_density, double log_
 /* Hotter each time, and then from the bottom again. The walls of a dip are seldom higher than it lies below the peak.
  */
 static double next_temperature(Learner *learner, double gap) {
-    return fmin(pow(3, 1 + learner->heatings++ % 4), fmax(3, gap / 8));
+    return fmin(pow(3, 1 + learner->heatings++ % 4), fmax(2, gap / (double)(learner->own.dimension + 2)));
 }
 
 /* A chain that has come to rest far below the best is heated for a round, so that it can climb out of a dip that holds
- * next to no mass. It is never moved: if it finds no way out it stays, and R-hat shows it. */
+ * next to no mass. If it finds no way out it stays, and R-hat shows it. */
 size_t learners_rank(Learner *learners, size_t count, double *scratch) {
     size_t cool = 0, awaited = 0;
     const Learner *best = NULL;

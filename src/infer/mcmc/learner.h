@@ -22,12 +22,20 @@ typedef struct {
     int stalls;      /* rounds in a row spent there without climbing */
     int heatings;
     double temperature;
+
+    /* Heat can also send a chain off to infinity, so it is a trial, undone unless it ends higher than it began. */
+    int trial_rounds; /* 0 when there is none */
+    Point before;
+    Quad *scale_before;
+    double log_density_before, log_step_before;
 } Learner;
 
 /* The arena has a trap. */
 void learner_init(Learner *learner, Arena *arena, size_t dimension, const Point *start);
 
 void learner_open_round(Learner *learner, size_t evaluations);
+/* Ends any trial by heat if another is due or `finally` is set, and begins the one that is due. The point is cool. */
+void learner_turn_trial(Learner *learner, Point *current, bool finally);
 void learner_observe(Learner *learner, const Chain *chain);
 void learner_tune_step(Learner *learner, double acceptance, double target);
 /* For once its own metric has been fitted to the round. */

@@ -102,7 +102,7 @@ static void hand_out(Pool *pool, double lengthening) {
             learner->own_log_step = learner->log_step;
         /* A straggler may be late on the same ridge or somewhere quite unlike it, so it takes the metrics in turn. */
         learner->alone = learner->straggling && (learner->temperature > 1 || !learner->alone);
-        learner->log_step = learner->alone ? learner->own_log_step + log(learner->temperature) / 2 : log_step;
+        learner->log_step = learner->alone ? learner->own_log_step : log_step;
         learner->reversals = 1;
     }
 }

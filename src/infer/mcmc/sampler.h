@@ -2,6 +2,8 @@
  * So the chains in a batch's lanes never wait for one another. Warm-up tunes its step and its metric. */
 #pragma once
 
+#include <string.h>
+
 #include "base/random.h"
 #include "infer/mcmc/metric.h"
 
@@ -12,6 +14,12 @@ typedef struct {
 
 static inline Point point_create(Arena *arena, size_t dimension) {
     return (Point){quads_new(arena, quads_for(dimension)), quads_new(arena, quads_for(dimension)), 0};
+}
+
+static inline void point_copy(const Point *from, size_t dimension, Point *to) {
+    memcpy(to->position, from->position, dimension * sizeof(double));
+    memcpy(to->gradient, from->gradient, dimension * sizeof(double));
+    to->log_density = from->log_density;
 }
 
 enum { SAMPLER_COLUMNS_MAX = 8 };

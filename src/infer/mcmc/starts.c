@@ -1,7 +1,6 @@
 #include "infer/mcmc/starts.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Each chain makes a few tries and takes the first that is not wild: hundreds of times further below its best try than
  * its runners-up are. Taking the best would herd the chains into one mode. */
@@ -30,12 +29,6 @@ static void propose(Random *random, size_t attempt, const Point *known, size_t d
     const double *centre = known && attempt >= USUAL_TRIES && attempt % 2 ? (const double *)known->position : NULL;
     for (size_t i = 0; i < dimension; i++)
         point[i] = (centre ? centre[i] : 0) + radius * (2 * random_uniform(random) - 1);
-}
-
-static void copy_point(const Point *from, size_t dimension, Point *to) {
-    memcpy(to->position, from->position, dimension * sizeof(double));
-    memcpy(to->gradient, from->gradient, dimension * sizeof(double));
-    to->log_density = from->log_density;
 }
 
 static bool try_points(Search *search, Error *error) {
@@ -114,7 +107,7 @@ bool starts_find(Ensemble *ensemble, Arena *arena, const StartHooks *hooks, Erro
             if (found[c])
                 continue;
             if (isfinite(search.tries[c].log_density)) {
-                copy_point(&search.tries[c], dimension, ensemble_chain(ensemble, c)->current);
+                point_copy(&search.tries[c], dimension, ensemble_chain(ensemble, c)->current);
                 search.known = ensemble_chain(ensemble, c)->current;
                 found[c] = true;
                 missing--;

@@ -144,11 +144,13 @@ size_t warmup_plan(Warmup *warmup) {
     bool late = is_fixed(warmup) && warmup->done + length > (size_t)warmup->options.iterations / 2;
     for (size_t c = 0; c < pool->chains; c++) {
         Learner *learner = &pool->learners[c];
-        learner_open_round(learner, warmup->ensemble->slots[c].evaluations);
+        Chain *chain = ensemble_chain(warmup->ensemble, c);
         if (late)
             learner->temperature = 1;
+        ensemble_set_temperature(warmup->ensemble, c, 1);
+        learner_turn_trial(learner, chain->current, warmup->stage > SHAPE);
         ensemble_set_temperature(warmup->ensemble, c, learner->temperature);
-        Chain *chain = ensemble_chain(warmup->ensemble, c);
+        learner_open_round(learner, warmup->ensemble->slots[c].evaluations);
         chain->metric = learner->alone ? &learner->own : &pool->shared;
         chain->step = exp(learner->log_step);
         chain->max_depth = learner->straggling ? straggler_depth(warmup, learner) : warmup->depth;
