@@ -102,10 +102,15 @@ static inline bool trial_run(Trial *trial, Plan plan) {
         return false;
     trial->draws = ARENA_NEW(&trial->arena, double, plan.chains *plan.draws *plan.dimension);
     trial->acceptance = ARENA_NEW(&trial->arena, double, plan.chains);
-    trial->ensemble =
-        ensemble_create(&trial->arena, &(EnsembleOptions){plan.sampler, plan.dimension, plan.chains, plan.seed, 10,
-                                                          plan.threads ? plan.threads : 1, trial, trial_open,
-                                                          trial_observe, .poll = NULL});
+    trial->ensemble = ensemble_create(&trial->arena, &(EnsembleOptions){.sampler = plan.sampler,
+                                                                        .dimension = plan.dimension,
+                                                                        .chains = plan.chains,
+                                                                        .seed = plan.seed,
+                                                                        .max_depth = 10,
+                                                                        .threads = plan.threads ? plan.threads : 1,
+                                                                        .context = trial,
+                                                                        .open = trial_open,
+                                                                        .observe = trial_observe});
     if (!starts_find(trial->ensemble, &trial->arena, &(StartHooks){.explain = trial_explain}, &trial->error))
         return false;
     trial->warmup =

@@ -140,12 +140,13 @@ size_t warmup_plan(Warmup *warmup) {
     if (length == 0 && warmup->stage == STEP)
         pool_set_log_step(pool, pool_log_step(pool));
     warmup->depth = depth_limit(warmup);
-    /* A heated chain needs time to come down again. */
+    /* A heated chain needs time to come down again, and only its point can be put back, not the state of a Gibbs step.
+     */
     bool late = is_fixed(warmup) && warmup->done + length > (size_t)warmup->options.iterations / 2;
     for (size_t c = 0; c < pool->chains; c++) {
         Learner *learner = &pool->learners[c];
         Chain *chain = ensemble_chain(warmup->ensemble, c);
-        if (late)
+        if (late || warmup->ensemble->options.seat)
             learner->temperature = 1;
         ensemble_set_temperature(warmup->ensemble, c, 1);
         learner_turn_trial(learner, chain->current, warmup->stage > SHAPE);
