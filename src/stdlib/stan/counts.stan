@@ -1,5 +1,5 @@
-// Distributions of counts. Above 1e5 the plain formulas cancel, and the saddle-point kernels take over; since counts are
-// nearly always data, that choice costs nothing as the model runs. Sums of counts are real, so that they cannot overflow.
+// Distributions of counts. Above 1e5 the plain formulas cancel, and the saddle-point kernels take over. Counts are
+// nearly always data, so that choice costs nothing as the model runs. Sums of counts are real, and cannot overflow.
 
 // A draw that must fit an int.
 int count_from(real x) {

@@ -1,8 +1,12 @@
 // Distributions on the positive numbers, or above a bound.
 
 // A log cdf at the ends of the support and beyond them; `inside` is used only between.
-real below_or_end(real y, real inside) { return y <= 0 ? negative_infinity() : y == positive_infinity() ? 0.0 : inside; }
-real above_or_end(real y, real inside) { return y <= 0 ? 0.0 : y == positive_infinity() ? negative_infinity() : inside; }
+real below_or_end(real y, real inside) {
+  return y <= 0 ? negative_infinity() : y == positive_infinity() ? 0.0 : inside;
+}
+real above_or_end(real y, real inside) {
+  return y <= 0 ? 0.0 : y == positive_infinity() ? negative_infinity() : inside;
+}
 
 // The log of factor * y^(shape - 1) at y = 0.
 real log_power_at_zero(real shape, real factor) {

@@ -133,7 +133,7 @@ real skew_normal_rng(real xi, real omega, real alpha) {
   return xi + omega * (alpha * abs(std_normal_rng()) + std_normal_rng()) / hypot(1, alpha);
 }
 
-// The log probability that a standard normal variable is below z and adding an exponential one of rate v lifts it above.
+// The log chance that a standard normal variable is below z, and that adding an exponential of rate v lifts it above.
 real log_lifted_past(real z, real v) {
   return z > v ? v * (0.5 * v - z) + log_Phi(z - v) : log_mills(v - z) - 0.5 * square(z) - 0.91893853320467274178;
 }

@@ -12,7 +12,8 @@ real log_wiener_density(real t, real alpha, real beta, real delta, real var_delt
     real near = exp(-2 * beta / u);
     real far = exp(-2 * w / u);
     real lap = near * far;
-    real images = w + (w - 2) * near + (w + 2) * lap * far + square(lap) * ((w - 4) * square(near) + (w + 4) * square(lap * far));
+    real images = w + (w - 2) * near + (w + 2) * lap * far
+                  + square(lap) * ((w - 4) * square(near) + (w + 4) * square(lap * far));
     return drifted + log(images / (u * sqrt(u))) - 0.5 * square(w) / u - 0.91893853320467274178;
   }
   real decay = -0.5 * square(pi()) * u;
@@ -32,8 +33,8 @@ void wiener_check(real alpha, real tau, real beta, real delta, real var_delta, r
   require_nonnegative(var_delta);
   require_nonnegative(var_beta);
   require_nonnegative(var_tau);
-  require(var_beta == 0 || var_beta < 2 * fmin(beta, 1 - beta), "a range of ", var_beta, " around beta, which is ", beta,
-          ", must stay between 0 and 1");
+  require(var_beta == 0 || var_beta < 2 * fmin(beta, 1 - beta), "a range of ", var_beta, " around beta, which is ",
+          beta, ", must stay between 0 and 1");
 }
 
 void wiener_check_time(real y, real tau) {
