@@ -78,6 +78,7 @@ struct Model {
     const Plan *plans[PLAN_KINDS];
     LIST(Settlement) settled;
     struct Meaning *meaning;
+    const struct Noncentring *noncentring;
 };
 
 /* model.c: the unconstrained point as the graph's input. */
@@ -91,6 +92,7 @@ void layout_add(Layout *layout, Tracer *tracer, const Variable *variable, Value 
 Value layout_values(Tracer *tracer, const Program *program, BlockKind last);
 
 /* plans.c: these take the lock, and give NULL or false on failure. */
+bool model_under_lock(const Model *model, void (*work)(Model *, int), int which, Error *error);
 const Plan *model_plan(const Model *model, int kind, Error *error);
 bool model_constant(const Model *model, TargetKind target, double *constant, Error *error);
 Real target_of(Graph *graph, const Effects *effects, TargetKind target);

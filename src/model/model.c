@@ -82,7 +82,9 @@ static void trace_density(Model *model, Tracer *tracer) {
 static void trace_generated(Model *model, Tracer *tracer) {
     Effects *effects = tracer_effects(tracer);
     *effects = model->before_model_block;
-    effects->checks.capacity = effects->checks.count; /* the density's list goes on from the same items */
+    /* The density's lists go on from the same items. */
+    effects->checks.capacity = effects->checks.count;
+    effects->location_scales.capacity = effects->location_scales.count;
     trace_block(tracer, BLOCK_GENERATED_QUANTITIES);
     model->all_values = values_column(model, tracer, BLOCK_GENERATED_QUANTITIES);
     find_constant_columns(model, model->all_values, model->layout.columns.count);

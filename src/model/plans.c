@@ -54,7 +54,7 @@ static const Plan *make_plan(Model *model, int kind) {
 }
 
 /* Plans are a cache, so making one does not count as changing the model. */
-static bool under_lock(const Model *shared, void (*work)(Model *, int), int which, Error *error) {
+bool model_under_lock(const Model *shared, void (*work)(Model *, int), int which, Error *error) {
     Model *model = (Model *)shared;
     pthread_mutex_lock(&model->lock);
     bool ok = true;
@@ -84,11 +84,11 @@ static void ensure_neighbourhoods(Model *model, int unused) {
 }
 
 const Colours *model_colours(const Model *model, Error *error) {
-    return under_lock(model, ensure_neighbourhoods, 0, error) ? &model->discrete.neighbourhoods.colours : NULL;
+    return model_under_lock(model, ensure_neighbourhoods, 0, error) ? &model->discrete.neighbourhoods.colours : NULL;
 }
 
 const Plan *model_plan(const Model *model, int kind, Error *error) {
-    return under_lock(model, ensure_plan, kind, error) ? model->plans[kind] : NULL;
+    return model_under_lock(model, ensure_plan, kind, error) ? model->plans[kind] : NULL;
 }
 
 double model_gradient_cost(const Model *model) {
@@ -99,7 +99,7 @@ double model_gradient_cost(const Model *model) {
 }
 
 bool model_constant(const Model *model, TargetKind target, double *constant, Error *error) {
-    if (!under_lock(model, ensure_target, (int)target, error))
+    if (!model_under_lock(model, ensure_target, (int)target, error))
         return false;
     *constant = model->targets[target].constant;
     return true;

@@ -13,11 +13,43 @@ static Value checked_call(Tracer *tracer, const Builtin *builtin, const Value *a
     return call_builtin(tracer, builtin->same_as ? builtin->same_as : builtin, arguments, count);
 }
 
+static bool is_rows_of_input(Real x) {
+    const Node *gather = real_as(x, OP_GATHER);
+    return gather && real_as(gather->operands[0], OP_INPUT);
+}
+
+/* For non-centring. The log of a lognormal variate is the unconstrained value itself if its lower bound is 0. */
+static void note_location_scale(Tracer *tracer, const char *family, const Value *arguments, int count) {
+    static const char *const families[] = {"normal", "lognormal", "student_t", "cauchy", "logistic", "double_exponential"};
+    Context *context = &tracer->context;
+    size_t known = 0, all = sizeof families / sizeof *families;
+    while (known < all && strcmp(family, families[known]) != 0)
+        known++;
+    if (known == all || !value_size(arguments[0]) || value_is_plain(arguments[0]) || value_is_plain(arguments[count - 1]) ||
+        (context_is_batched(context) && arguments[0].kind != VALUE_SCALAR) || !real_is(tracer_condition(tracer), 1))
+        return;
+    bool by_columns = !context_is_batched(context) && value_size(arguments[0]) > SMALL_TENSOR;
+    for (size_t i = 0; i < (by_columns ? 1 : value_size(arguments[0])); i++) {
+        Real x[3];
+        for (int k = 0; k < 3; k++) {
+            Value argument = arguments[k ? count - 3 + k : 0];
+            x[k] = by_columns ? value_column(context, argument) : value_at(context, argument, i);
+        }
+        if (known == 1 && !real_as(x[0], OP_EXP))
+            return;
+        x[0] = known == 1 ? real_node(x[0])->operands[0] : x[0];
+        if (is_rows_of_input(x[0]))
+            LIST_PUSH(context->graph->arena, tracer->effects.location_scales, (LocationScale){x[0], x[1], x[2]});
+    }
+}
+
 Value call_distribution(Tracer *tracer, const Builtin *builtin, const Value *arguments, int count) {
     Context *context = &tracer->context;
     Value each = checked_call(tracer, builtin, arguments, count);
     if (builtin->role == ROLE_RNG)
         return each;
+    if (builtin->role == ROLE_DENSITY && !tracer->setup.at_hand)
+        note_location_scale(tracer, builtin->family, arguments, count);
     if (builtin->role == ROLE_CDF && !builtin->same_as)
         return each.kind == VALUE_SCALAR ? each : call_named(tracer, "prod", &each, 1);
     Real total = value_sum(context, each);

@@ -36,11 +36,17 @@ typedef struct {
     const bool *without_jacobian; /* by statement of the parameters block; may be NULL */
 } TraceSetup;
 
+/* A prior that is a shifted and scaled standard one, on rows of the unconstrained point. */
+typedef struct {
+    Real variate, location, scale;
+} LocationScale;
+
 /* What the blocks traced so far have added up to. */
 typedef struct {
     Real target, jacobian;
     double apart;      /* `~` statements without parameters, which may be infinite without harm */
     LIST(Real) checks; /* conditions that must hold in every row; they live in the graph's arena */
+    LIST(LocationScale) location_scales; /* those whose scale depends on parameters */
     bool prints, may_be_fatal;
     Span rejection; /* a reject or fatal_error of the user's that some values reach */
 } Effects;
