@@ -7,7 +7,7 @@
 static const double TABLE_BYTES_CAP = 2e9, STRAY_GAP = 10;
 
 /* How many times longer the chains would have to be. Both R-hat - 1 and 1 / ESS fall as one over the length. */
-static double shortfall(const Draws *draws) {
+double extend_shortfall(const Draws *draws) {
     double worst = 0;
     for (size_t k = 0; k < draws->column_count; k++) {
         const Summary *summary = &draws->summaries[k];
@@ -48,7 +48,7 @@ bool extend_decide(Draws *draws, int threads, size_t *rows, Error *error) {
     if (!draws_summarize(draws, threads, error))
         return false;
 
-    double factor = shortfall(draws);
+    double factor = extend_shortfall(draws);
     if (factor >= 1 && note_stray_chain(draws))
         return true;
     double cap =

@@ -7,9 +7,11 @@
 #include "fit/extend.h"
 #include "fit/generate.h"
 #include "fit/gibbs.h"
+#include "fit/trouble.h"
 #include "infer/mcmc/starts.h"
 #include "infer/mcmc/warmup.h"
 #include "infer/nuts/nuts.h"
+#include "model/noncentre.h"
 
 _Static_assert((int)SAMPLE_DEPTH_LIMIT <= (int)NUTS_DEPTH_LIMIT, "NUTS must have room for the deepest tree");
 
@@ -27,6 +29,12 @@ typedef struct {
     Warmup *warmup;     /* NULL once it is over */
     Gibbs *gibbs;       /* NULL unless there are discrete parameters that cannot be summed out */
     double constant;    /* that lp__ adds to the density */
+    bool step_was_cut, cancelled;
+
+    /* If set, the chains move in these coordinates. Each thread has a workspace, and so does the driver. */
+    const Noncentring *noncentring;
+    Noncentred *workspaces[THREADS_LIMIT], *own_workspace;
+    double *log_jacobians;
 
     /* Where transitions are being recorded: rows from `first` of the table, which may be NULL. Their unconstrained
      * points wait in the buffer, `count` to a chain, until the model's columns are made from them. */
@@ -37,6 +45,7 @@ typedef struct {
     double *held_buffer;
 
     size_t planned; /* iterations per chain in the whole run, as now foreseen */
+    size_t wanted;  /* kept rows per chain */
     size_t warmup_divergences;
     double next_progress;
 } Run;
@@ -61,10 +70,18 @@ static bool check_options(const SampleOptions *options, Error *error) {
 }
 
 static bool open_density(void *context, int member, int lanes, Density *density, Error *error) {
-    ModelRunner *runner = generator_runner(((Run *)context)->generator, member, lanes, error);
-    if (runner)
-        *density = runner_density(runner);
-    return runner != NULL;
+    Run *run = context;
+    ModelRunner *runner = generator_runner(run->generator, member, lanes, error);
+    if (!runner)
+        return false;
+    *density = runner_density(runner);
+    if (!run->noncentring)
+        return true;
+    noncentred_free(run->workspaces[member]);
+    Noncentred *workspace = run->workspaces[member] = noncentred_create(run->noncentring, *density, error);
+    if (workspace)
+        *density = noncentred_density(workspace);
+    return workspace != NULL;
 }
 
 static bool seat_chains(void *context, int member, size_t first, bool move, Error *error) {
@@ -87,6 +104,13 @@ static void hold_discrete(const Run *run, size_t chain, size_t iteration) {
 static bool pin_start(void *context, size_t chain, double *point, Error *error) {
     const Run *run = context;
     const Dataset *values = run->options.init_count ? run->options.inits[chain % run->options.init_count] : NULL;
+    if (values && run->noncentring) {
+        noncentred_to_declared(run->own_workspace, point, 1, NULL);
+        if (!model_unconstrain(run->model, values, point, error))
+            return false;
+        noncentred_from_declared(run->own_workspace, point);
+        return true;
+    }
     return !values || (run->gibbs ? gibbs_pin(run->gibbs, chain, values, point, error)
                                   : model_unconstrain(run->model, values, point, error));
 }
@@ -106,7 +130,8 @@ static bool report_progress(void *context) {
                                .total = chains * run->planned};
     if (run->ensemble && !progress.warming_up)
         progress.divergences = ensemble_divergences(run->ensemble) - run->warmup_divergences;
-    return run->options.progress(run->options.progress_context, &progress);
+    run->cancelled = !run->options.progress(run->options.progress_context, &progress);
+    return !run->cancelled;
 }
 
 static void observe(void *context, size_t chain_index, size_t iteration) {
@@ -155,6 +180,16 @@ static bool sweep_chains(Run *run, size_t iterations, Error *error) {
     return true;
 }
 
+/* What is recorded is in the declared coordinates, lp__ too. */
+static void undo_noncentring(const Run *run) {
+    for (size_t c = 0; c < run->draws->chains; c++) {
+        noncentred_to_declared(run->own_workspace, run->buffer + c * run->count * run->draws->dimension, run->count,
+                               run->log_jacobians);
+        for (size_t i = 0; i < run->count; i++)
+            run->table->values[c * run->table->rows + run->first + i] -= run->log_jacobians[i];
+    }
+}
+
 static void keep_points(const Run *run) {
     size_t dimension = run->draws->dimension;
     for (size_t c = 0; c < run->draws->chains; c++)
@@ -194,6 +229,8 @@ static bool record(Run *run, DrawTable *table, size_t iterations, Error *error) 
             record_stillness(run);
         if (!advance(run, run->count, error))
             return false;
+        if (run->noncentring)
+            undo_noncentring(run);
         if (with_points)
             keep_points(run);
         if (!generator_fill(run->generator, run->buffer, run->draws, table, run->first, run->count, error))
@@ -233,7 +270,8 @@ static void report_warmup(Run *run) {
     if (draws->inverse_metric)
         metric_diagonal(chain->metric, draws->inverse_metric);
     draws->warmup_evaluations = ensemble_evaluations(run->ensemble);
-    if (outcome.step_cut > 1)
+    run->step_was_cut = outcome.step_cut > 1;
+    if (run->step_was_cut)
         draws_note(draws, "Warm-up showed signs of divergences, so the step was cut from %.2g to %.2g.",
                    chain->step * outcome.step_cut, chain->step);
 }
@@ -286,28 +324,28 @@ static bool start_gibbs(Run *run, ModelRunner *runner, Error *error) {
                : advance(run, draws->warmup_iterations, error);
 }
 
-static bool draw(Run *run, Error *error) {
+static bool draw_wanted(Run *run, Error *error) {
     Draws *draws = run->draws;
+    double start = clock_seconds();
     bool open_ended = run->options.draws == SAMPLE_AUTOMATIC && (run->ensemble || run->gibbs);
-    for (size_t rows = first_draws(run); rows > draws->kept.rows;) {
-        run->planned = draws->warmup_iterations + rows;
-        if (!record(run, &draws->kept, rows - draws->kept.rows, error) ||
-            (open_ended && !extend_decide(draws, run->options.threads, &rows, error)))
-            return false;
-    }
+    run->planned = draws->warmup_iterations + run->wanted;
+    if (!record(run, &draws->kept, run->wanted - draws->kept.rows, error) ||
+        (open_ended && !extend_decide(draws, run->options.threads, &run->wanted, error)))
+        return false;
     if (run->ensemble)
         draws->sampling_evaluations = ensemble_evaluations(run->ensemble) - draws->warmup_evaluations;
-    generator_report(run->generator, draws);
+    draws->sampling_seconds += clock_seconds() - start;
     return true;
 }
 
-static bool run_all(Run *run, Error *error) {
+/* Warms up and makes the first draws. */
+static bool begin(Run *run, Error *error) {
     if (setjmp(run->trap.jump))
         return false;
     Draws *draws = run->draws;
     double start = clock_seconds();
     run->next_progress = start + PROGRESS_SECONDS;
-    run->planned = first_draws(run);
+    run->planned = run->wanted = first_draws(run);
     draws->dimension = model_dimension(run->model);
     size_t row_values = draws->chains * draws->dimension;
     if (model_discrete_obstacle(run->model))
@@ -324,34 +362,94 @@ static bool run_all(Run *run, Error *error) {
         return false;
     run->constant = isfinite(runner_constant(runner)) ? runner_constant(runner) : 0;
 
+    if (run->noncentring) {
+        run->log_jacobians = arena_take(&run->arena, run->buffer_rows, sizeof(double));
+        run->own_workspace = noncentred_create(run->noncentring, runner_density(runner), error);
+        if (!run->own_workspace)
+            return false;
+    }
     if (run->held && !start_gibbs(run, runner, error))
         return false;
     if (draws->dimension == 0 ? !run->gibbs && !check_density(run, runner, error)
                               : !start_chains(run, error) || !warm_up(run, error))
         return false;
     draws->warmup_seconds = clock_seconds() - start;
-    if (!draw(run, error))
+    return draw_wanted(run, error);
+}
+
+static bool finish(Run *run, Error *error) {
+    if (setjmp(run->trap.jump))
         return false;
-    draws->sampling_seconds = clock_seconds() - start - draws->warmup_seconds;
+    while (run->wanted > run->draws->kept.rows)
+        if (!draw_wanted(run, error))
+            return false;
+    generator_report(run->generator, run->draws);
+    return true;
+}
+
+static bool open_run(Run *run, const Model *model, const SampleOptions *options, Error *error) {
+    run->model = model;
+    run->options = *options;
+    run->trap.error = error;
+    run->arena.trap = &run->trap;
+    const Sampler *sampler = run->options.sampler = options->sampler ? options->sampler : &nuts_sampler;
+    int threads = options->threads > 0 ? options->threads : threads_available();
+    run->options.threads = threads < THREADS_LIMIT ? threads : THREADS_LIMIT;
+    size_t count;
+    const ModelColumn *columns = model_columns(model, &count);
+    run->draws = draws_create(columns, count, sampler->columns, sampler->column_count, (size_t)options->chains, error);
+    return run->draws && begin(run, error);
+}
+
+static void close_run(Run *run) {
+    ensemble_close(run->ensemble);
+    for (int member = 0; member < THREADS_LIMIT; member++)
+        noncentred_free(run->workspaces[member]);
+    noncentred_free(run->own_workspace);
+    generator_close(run->generator);
+    arena_free(&run->arena);
+    draws_free(run->draws);
+}
+
+static bool judge(Run *run, Trouble *trouble, Error *error) {
+    if (!run->draws->summaries && !draws_summarize(run->draws, run->options.threads, error))
+        return false;
+    *trouble = trouble_of(run->draws, ensemble_divergences(run->ensemble) - run->warmup_divergences, run->step_was_cut);
+    return true;
+}
+
+/* Where the first draws show trouble, starts again in non-centred coordinates and goes on with the better run. */
+static bool mend(Run *declared, Run *second, Run **chosen, Error *error) {
+    Trouble before, after;
+    if (!declared->ensemble || declared->options.sampler != &nuts_sampler ||
+        declared->options.warmup != SAMPLE_AUTOMATIC)
+        return true;
+    if (!judge(declared, &before, error) ||
+        (trouble_shows(before) && !model_noncentring(declared->model, &second->noncentring, error)))
+        return false;
+    if (!second->noncentring)
+        return true;
+    if (!open_run(second, declared->model, &declared->options, error) || !judge(second, &after, error))
+        return !second->cancelled;
+    if (trouble_is_less(after, before)) {
+        *chosen = second;
+        second->draws->warmup_seconds += declared->draws->warmup_seconds + declared->draws->sampling_seconds;
+        draws_note(second->draws,
+                   "A first run had trouble, so %s moved in non-centred coordinates; the draws are as declared.",
+                   noncentring_names(second->noncentring));
+    }
     return true;
 }
 
 Draws *sample_model(const Model *model, const SampleOptions *options, Error *error) {
-    if (!check_options(options, error))
-        return NULL;
-    Run run = {.model = model, .options = *options, .trap.error = error, .arena.trap = &run.trap};
-    const Sampler *sampler = run.options.sampler = options->sampler ? options->sampler : &nuts_sampler;
-    int threads = options->threads > 0 ? options->threads : threads_available();
-    run.options.threads = threads < THREADS_LIMIT ? threads : THREADS_LIMIT;
-    size_t count;
-    const ModelColumn *columns = model_columns(model, &count);
-    run.draws = draws_create(columns, count, sampler->columns, sampler->column_count, (size_t)options->chains, error);
-    bool done = run.draws && run_all(&run, error);
-    ensemble_close(run.ensemble);
-    generator_close(run.generator);
-    arena_free(&run.arena);
-    if (done)
-        return run.draws;
-    draws_free(run.draws);
-    return NULL;
+    Run declared = {0}, noncentred = {0}, *chosen = &declared;
+    Draws *draws = NULL;
+    if (check_options(options, error) && open_run(&declared, model, options, error) &&
+        mend(&declared, &noncentred, &chosen, error) && finish(chosen, error)) {
+        draws = chosen->draws;
+        chosen->draws = NULL;
+    }
+    close_run(&declared);
+    close_run(&noncentred);
+    return draws;
 }

@@ -1,6 +1,7 @@
 #include "model/noncentre.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "graph/derivative.h"
 #include "graph/optimise.h"
@@ -30,8 +31,10 @@ static Coordinate *find_candidates(Model *model) {
         for (size_t row = 0; row < real_rows(prior->variate); row++) {
             const Node *element = real_as(graph_element(graph, prior->variate, row), OP_GATHER);
             Real scale = graph_element(graph, prior->scale, row);
-            if (element && real_as(element->operands[0], OP_INPUT) && real_is_number(element->operands[1]) && !real_is_number(scale))
-                coordinates[(size_t)element->operands[1].number] = (Coordinate){WAITING, graph_element(graph, prior->location, row), scale};
+            if (element && real_as(element->operands[0], OP_INPUT) && real_is_number(element->operands[1]) &&
+                !real_is_number(scale))
+                coordinates[(size_t)element->operands[1].number] =
+                    (Coordinate){WAITING, graph_element(graph, prior->location, row), scale};
         }
     }
     return coordinates;
@@ -89,7 +92,8 @@ static const char *names_of(Model *model, const Coordinate *coordinates) {
         while (k < model->parameter_starts[i + 1] && coordinates[k].state != MOVED)
             k++;
         if (k < model->parameter_starts[i + 1])
-            names = arena_format(&model->workshop.nodes, "%s%s%s", names ? names : "", names ? ", " : "", block->statements[i]->variable->name);
+            names = arena_format(&model->workshop.nodes, "%s%s%s", names ? names : "", names ? ", " : "",
+                                 block->statements[i]->variable->name);
     }
     return names;
 }
@@ -101,9 +105,11 @@ static void find_noncentring(Model *model, int unused) {
     Graph *graph = &model->workshop.graph;
     ArenaMark mark = arena_mark(graph->work);
     Coordinate *coordinates = find_candidates(model);
-    Real point = graph_input(graph, INPUT_POINT, model->dimension), forward[2] = {point, real_number(0)}, inverse = point;
+    Real point = graph_input(graph, INPUT_POINT, model->dimension), forward[2] = {point, real_number(0)},
+         inverse = point;
     double *level = ARENA_NEW(graph->work, double, model->dimension);
-    for (size_t depth = 0, count; depth < LEVELS_MAX && (count = next_level(graph, coordinates, model->dimension, level)); depth++) {
+    for (size_t depth = 0, count;
+         depth < LEVELS_MAX && (count = next_level(graph, coordinates, model->dimension, level)); depth++) {
         Real *cells = ARENA_NEW(graph->work, Real, 2 * count);
         for (size_t i = 0; i < count; i++) {
             Coordinate *coordinate = &coordinates[(size_t)level[i]];
@@ -115,7 +121,8 @@ static void find_noncentring(Model *model, int unused) {
         Real prior[2] = {graph_collect(graph, cells, count), graph_collect(graph, cells + count, count)};
         inverse = with_rows(graph, inverse, level, graph_divide(graph, graph_subtract(graph, own, prior[0]), prior[1]));
         graph_substitute(graph, prior, 2, &point, &forward[0], 1);
-        forward[0] = with_rows(graph, forward[0], level, graph_add(graph, prior[0], graph_multiply(graph, prior[1], own)));
+        forward[0] =
+            with_rows(graph, forward[0], level, graph_add(graph, prior[0], graph_multiply(graph, prior[1], own)));
         forward[1] = graph_add(graph, forward[1], graph_sum(graph, graph_unary(graph, OP_LOG, prior[1])));
     }
     const char *names = names_of(model, coordinates);
@@ -123,7 +130,8 @@ static void find_noncentring(Model *model, int unused) {
         graph_optimise(graph, forward, 2, false);
         Real pulled = graph_multiply(graph, graph_input(graph, INPUT_GRADIENT, model->dimension), forward[0]), backward;
         graph_gradient(graph, graph_add(graph, graph_sum(graph, pulled), forward[1]), &point, &backward, 1);
-        Noncentring found = {model, names, plan_create(graph, forward, 2), plan_create(graph, &backward, 1), plan_create(graph, &inverse, 1)};
+        Noncentring found = {model, names, plan_create(graph, forward, 2), plan_create(graph, &backward, 1),
+                             plan_create(graph, &inverse, 1)};
         model->noncentring = arena_copy(graph->arena, &found, 1, sizeof found);
     }
     arena_release(graph->work, mark);
@@ -141,28 +149,47 @@ const char *noncentring_names(const Noncentring *noncentring) {
 }
 
 struct Noncentred {
+    Trap trap;
+    Arena arena;
     Density declared;
     Machine *forward, *backward, *inverse;
     double *rows;
 };
 
-Noncentred *noncentred_create(Arena *arena, const Noncentring *noncentring, Density declared) {
+static bool make_machines(Noncentred *noncentred, const Noncentring *noncentring) {
+    if (setjmp(noncentred->trap.jump))
+        return false;
+    Arena *arena = &noncentred->arena;
     InstructionSet instructions = noncentring->model->instructions;
-    Noncentred *noncentred = ARENA_NEW(arena, Noncentred, 1);
-    noncentred->declared = declared;
-    noncentred->rows = arena_lines(arena, declared.dimension * (size_t)declared.lanes, sizeof(double));
-    noncentred->forward = machine_create(arena, noncentring->forward, declared.lanes, instructions);
-    noncentred->backward = machine_create(arena, noncentring->backward, declared.lanes, instructions);
-    noncentred->inverse = machine_create(arena, noncentring->inverse, declared.lanes, instructions);
-    return noncentred;
+    int lanes = noncentred->declared.lanes;
+    noncentred->rows = arena_lines(arena, noncentred->declared.dimension * (size_t)lanes, sizeof(double));
+    noncentred->forward = machine_create(arena, noncentring->forward, lanes, instructions);
+    noncentred->backward = machine_create(arena, noncentring->backward, lanes, instructions);
+    noncentred->inverse = machine_create(arena, noncentring->inverse, lanes, instructions);
+    return true;
 }
 
-void noncentred_release(Noncentred *noncentred) {
+Noncentred *noncentred_create(const Noncentring *noncentring, Density declared, Error *error) {
+    Noncentred *noncentred = malloc(sizeof *noncentred);
+    if (!noncentred) {
+        error_set(error, "error: out of memory");
+        return NULL;
+    }
+    *noncentred = (Noncentred){.trap.error = error, .arena.trap = &noncentred->trap, .declared = declared};
+    if (make_machines(noncentred, noncentring))
+        return noncentred;
+    noncentred_free(noncentred);
+    return NULL;
+}
+
+void noncentred_free(Noncentred *noncentred) {
     if (!noncentred)
         return;
     machine_release(noncentred->forward);
     machine_release(noncentred->backward);
     machine_release(noncentred->inverse);
+    arena_free(&noncentred->arena);
+    free(noncentred);
 }
 
 static const double *run_on(Machine *machine, const double *points) {
@@ -182,7 +209,8 @@ static bool evaluate(void *context, const double *points, double *log_densities,
     }
     if (gradients) {
         machine_set_input(noncentred->backward, INPUT_GRADIENT, gradients);
-        memcpy(gradients, run_on(noncentred->backward, points), declared->dimension * (size_t)declared->lanes * sizeof *gradients);
+        memcpy(gradients, run_on(noncentred->backward, points),
+               declared->dimension * (size_t)declared->lanes * sizeof *gradients);
     }
     return true;
 }

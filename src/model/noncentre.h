@@ -12,11 +12,11 @@ bool model_noncentring(const Model *model, const Noncentring **found, Error *err
 /* The variables concerned, as "theta, alpha". */
 const char *noncentring_names(const Noncentring *noncentring);
 
-/* One thread's workspace, in an arena with a trap. */
+/* One thread's workspace. */
 typedef struct Noncentred Noncentred;
 
-Noncentred *noncentred_create(Arena *arena, const Noncentring *noncentring, Density declared);
-void noncentred_release(Noncentred *noncentred); /* accepts NULL */
+Noncentred *noncentred_create(const Noncentring *noncentring, Density declared, Error *error);
+void noncentred_free(Noncentred *noncentred); /* accepts NULL */
 
 /* The declared density in the new coordinates. */
 Density noncentred_density(Noncentred *noncentred);

@@ -20,13 +20,15 @@ static bool is_rows_of_input(Real x) {
 
 /* For non-centring. The log of a lognormal variate is the unconstrained value itself if its lower bound is 0. */
 static void note_location_scale(Tracer *tracer, const char *family, const Value *arguments, int count) {
-    static const char *const families[] = {"normal", "lognormal", "student_t", "cauchy", "logistic", "double_exponential"};
+    static const char *const families[] = {"normal", "lognormal", "student_t",
+                                           "cauchy", "logistic",  "double_exponential"};
     Context *context = &tracer->context;
     size_t known = 0, all = sizeof families / sizeof *families;
     while (known < all && strcmp(family, families[known]) != 0)
         known++;
-    if (known == all || !value_size(arguments[0]) || value_is_plain(arguments[0]) || value_is_plain(arguments[count - 1]) ||
-        (context_is_batched(context) && arguments[0].kind != VALUE_SCALAR) || !real_is(tracer_condition(tracer), 1))
+    if (known == all || !value_size(arguments[0]) || value_is_plain(arguments[0]) ||
+        value_is_plain(arguments[count - 1]) || (context_is_batched(context) && arguments[0].kind != VALUE_SCALAR) ||
+        !real_is(tracer_condition(tracer), 1))
         return;
     bool by_columns = !context_is_batched(context) && value_size(arguments[0]) > SMALL_TENSOR;
     for (size_t i = 0; i < (by_columns ? 1 : value_size(arguments[0])); i++) {

@@ -44,8 +44,8 @@ typedef struct {
 /* What the blocks traced so far have added up to. */
 typedef struct {
     Real target, jacobian;
-    double apart;      /* `~` statements without parameters, which may be infinite without harm */
-    LIST(Real) checks; /* conditions that must hold in every row; they live in the graph's arena */
+    double apart;                        /* `~` statements without parameters, which may be infinite without harm */
+    LIST(Real) checks;                   /* conditions that must hold in every row; they live in the graph's arena */
     LIST(LocationScale) location_scales; /* those whose scale depends on parameters */
     bool prints, may_be_fatal;
     Span rejection; /* a reject or fatal_error of the user's that some values reach */

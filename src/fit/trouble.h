@@ -1,0 +1,20 @@
+/* Judging a run by its first draws, to choose between the declared coordinates and non-centred ones. */
+#pragma once
+
+#include "fit/draws.h"
+
+typedef struct {
+    size_t divergences;
+    bool step_was_cut;
+    double shortfall;  /* how many times longer the chains would have to be */
+    double efficiency; /* the least ESS for each gradient */
+} Trouble;
+
+/* The draws must have their summaries. */
+Trouble trouble_of(const Draws *draws, size_t divergences, bool step_was_cut);
+
+static inline bool trouble_shows(Trouble trouble) {
+    return trouble.divergences || trouble.step_was_cut || trouble.shortfall >= 1;
+}
+
+bool trouble_is_less(Trouble trouble, Trouble other);
