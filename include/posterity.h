@@ -297,6 +297,35 @@ PosterityReport *posterity_evidence(PosterityModel *model, const PosterityEviden
 PosterityReport *posterity_compare(size_t count, const PosterityFit *const *fits, const char *const *names,
                                    const PosterityRun *run, PosterityError *error);
 
+/* ---- Exact posteriors ---- */
+
+typedef struct {
+    PosterityRun run;
+    long draws; /* independent ones, in one chain */
+} PosterityExactOptions;
+
+/* The parameters' summaries are exact, and the fit's JSON has the distributions by name and the evidence. Fails, naming
+ * the statement in the way, for a model that has no closed form. */
+PosterityExactOptions posterity_exact_defaults(void);
+PosterityFit *posterity_exact(PosterityModel *model, const PosterityExactOptions *options, PosterityError *error);
+
+/* ---- Prediction ---- */
+
+/* Zeros are the defaults. */
+typedef struct {
+    PosterityRun run;
+    const PosterityFit *fit;   /* the parameters' draws or estimate; NULL draws them from the prior */
+    const PosterityData *data; /* new inputs; what they leave out keeps its value. May be NULL */
+    long draws;                /* from the prior or at an estimate; 0 is 4000 */
+} PosterityPredictOptions;
+
+/* Draws the observed variables, under their own names, and runs the generated quantities. The model is the fit's, or
+ * one with the same parameters. */
+PosterityFit *posterity_predict(PosterityModel *model, const PosterityPredictOptions *options, PosterityError *error);
+/* A model of another program with the same data, such as one with new generated quantities. */
+PosterityModel *posterity_model_with_program(const PosterityModel *model, PosterityProgram *program,
+                                             PosterityError *error);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

@@ -22,7 +22,7 @@ typedef struct {
     int (*run)(Invocation *call); /* returns the exit status */
 } Command;
 
-extern const Command CHECK_COMMAND, SAMPLE_COMMAND, LOGP_COMMAND;
+extern const Command CHECK_COMMAND, SAMPLE_COMMAND, LOGP_COMMAND, EXACT_COMMAND, PREDICT_COMMAND;
 extern const Command OPTIMIZE_COMMAND, LAPLACE_COMMAND, VARIATIONAL_COMMAND, EVIDENCE_COMMAND, COMPARE_COMMAND;
 
 /* ---- options.c ---- */
@@ -79,6 +79,9 @@ struct poptOption *inputs_options(Inputs *inputs);
 /* Checks the options, and picks a seed if none was given. */
 void inputs_read_options(Inputs *inputs, Invocation *call);
 
+/* The variables of all the files. */
+PosterityData *read_data(Option paths, PosterityError *error);
+
 /* These show the program's warnings, and any error. */
 PosterityProgram *open_program(const char *path);
 PosterityModel *open_model(const Inputs *inputs, PosterityProgram *program);
@@ -91,6 +94,8 @@ typedef struct {
     Inputs inputs;
     Option init, threads, output;
     int overwrite, json, all;
+    const char *ending;    /* of the default folder's name, if it is not "fit" */
+    PosterityModel *model; /* borrowed; if set, the first operand is not opened */
     struct poptOption run_table[3], output_table[5], table[4];
 } Fitting;
 

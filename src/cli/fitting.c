@@ -63,7 +63,8 @@ static int read_starts(Starts *starts, Option init) {
 
 static PosterityFolder *claim_folder(const Fitting *fitting, const PosterityProgram *program, PosterityError *error) {
     char name[256];
-    snprintf(name, sizeof name, "%s-fit", posterity_program_name(program));
+    const char *ending = fitting->ending ? fitting->ending : "fit";
+    snprintf(name, sizeof name, "%s%s%s", program ? posterity_program_name(program) : "", program ? "-" : "", ending);
     const char *output = option_text(fitting->output);
     PosterityFolderMode mode = output ? POSTERITY_FOLDER_NEW : POSTERITY_FOLDER_FRESH;
     return posterity_folder_claim(output ? output : name, fitting->overwrite ? POSTERITY_FOLDER_REPLACE : mode, error);
@@ -95,22 +96,23 @@ static int save_and_show(const Fitting *fitting, const PosterityFit *fit, Poster
 static int fit_program(const Fitting *fitting, const char *path, PosterityRun run, Method *method,
                        const void *settings) {
     double start = seconds_now();
-    PosterityProgram *program = open_program(path);
-    PosterityModel *model = program ? open_model(&fitting->inputs, program) : NULL;
+    PosterityProgram *program = fitting->model ? NULL : open_program(path);
+    PosterityModel *model = program ? open_model(&fitting->inputs, program) : fitting->model;
     int status = EXIT_FAILED;
     if (model) {
         PosterityError error;
         ProgressBar bar = progress_start();
         run.progress = progress_update;
         run.progress_context = &bar;
-        PosterityFolder *folder = claim_folder(fitting, program, &error);
+        bool settled = program || settle_lines(&fitting->inputs, model, &error);
+        PosterityFolder *folder = settled ? claim_folder(fitting, program, &error) : NULL;
         PosterityFit *fit = folder ? method(model, &run, settings, &error) : NULL;
         progress_end(&bar);
         status = fit ? save_and_show(fitting, fit, folder, run.threads, start) : show_error(&error);
         posterity_fit_free(fit);
         posterity_folder_free(folder);
     }
-    posterity_model_free(model);
+    posterity_model_free(program ? model : NULL);
     posterity_program_free(program);
     return status;
 }

@@ -64,12 +64,21 @@ bool settle_lines(const Inputs *inputs, PosterityModel *model, PosterityError *e
            settle_side(inputs->likelihood_lines, POSTERITY_LIKELIHOOD, model, error);
 }
 
+PosterityData *read_data(Option paths, PosterityError *error) {
+    PosterityData *data = posterity_data_create(error);
+    for (Option path = paths; data && *path; path++) {
+        if (!posterity_data_read(data, *path, error)) {
+            posterity_data_free(data);
+            return NULL;
+        }
+    }
+    return data;
+}
+
 PosterityModel *open_model(const Inputs *inputs, PosterityProgram *program) {
     PosterityError error;
-    PosterityData *data = inputs->data ? posterity_data_create(&error) : NULL;
+    PosterityData *data = inputs->data ? read_data(inputs->data, &error) : NULL;
     bool good = data || !inputs->data;
-    for (Option path = inputs->data; good && path && *path; path++)
-        good = posterity_data_read(data, *path, &error);
     PosterityModel *model = good ? posterity_model_create(program, data, &inputs->model, &error) : NULL;
     posterity_data_free(data);
     if (model && settle_lines(inputs, model, &error))

@@ -6,9 +6,9 @@
 /* The summaries of the training data, such as mean(x), that the program works out. */
 typedef struct Learnt Learnt;
 
-/* Traces the program on its own data; `meaning` is spent afterwards. The result lives in `arena`. Fails, by line, if
+/* Traces the program on its own data. The result lives in `arena`. Fails, by line, if
  * the program learns from its rows in a way that cannot be kept for new ones. */
-Learnt *learnt_create(Meaning *meaning, const Dataset *fresh, Arena *arena);
+Learnt *learnt_create(const Meaning *meaning, const Dataset *fresh, Arena *arena);
 /* From now on the tracer gives the training values for those summaries. */
 void learnt_replay(Learnt *learnt, Meaning *meaning);
 /* From now on it fails if one is asked for, since generated quantities could mean either value. */

@@ -219,9 +219,8 @@ static Value replay(void *context, const Expr *call, Value result) {
     return value_reshape(learnt->meaning->context, kept, value_shape(kept));
 }
 
-Learnt *learnt_create(Meaning *meaning, const Dataset *fresh, Arena *arena) {
-    Learnt *learnt = ARENA_NEW(arena, Learnt, 1);
-    *learnt = (Learnt){.arena = arena, .meaning = meaning};
+static void study_training(Learnt *learnt, const Dataset *fresh) {
+    Meaning *meaning = learnt->meaning;
     Survey survey = {.meaning = meaning, .flows = flows_read(meaning->arena, meaning->model->program)};
     survey.observed = flows_observed(&survey.flows);
     survey.changed = fresh_variables(meaning, fresh);
@@ -246,7 +245,7 @@ Learnt *learnt_create(Meaning *meaning, const Dataset *fresh, Arena *arena) {
             if (summary && !of_outcomes && expr_uses_only_data(site->call))
                 refuse_call(meaning, site->call);
         } else if (summary || mixer) {
-            LIST_PUSH(arena, learnt->sites, (Lesson){.call = site->call, .replayed = summary});
+            LIST_PUSH(learnt->arena, learnt->sites, (Lesson){.call = site->call, .replayed = summary});
             after_data |= site->block != BLOCK_TRANSFORMED_DATA;
         }
     }
@@ -256,6 +255,22 @@ Learnt *learnt_create(Meaning *meaning, const Dataset *fresh, Arena *arena) {
         meaning_rebind(meaning, NULL, &(VariableSet){0});
     if (after_data)
         meaning_trace(meaning);
+}
+
+/* The training data are traced in a graph of their own, since each trace numbers its symbols from the start. */
+Learnt *learnt_create(const Meaning *meaning, const Dataset *fresh, Arena *arena) {
+    Learnt *learnt = ARENA_NEW(arena, Learnt, 1);
+    Pointwise *run = ARENA_NEW(arena, Pointwise, 1);
+    pointwise_start(run, meaning->model);
+    if (setjmp(run->workshop.trap.jump)) {
+        meaning->workshop->error = run->workshop.error;
+        pointwise_free(run);
+        trap_unwind(&meaning->workshop->trap);
+    }
+    *learnt =
+        (Learnt){.arena = arena, .meaning = meaning_start(run->model, &run->workshop, &run->library, real_number(0))};
+    study_training(learnt, fresh);
+    pointwise_free(run);
     return learnt;
 }
 

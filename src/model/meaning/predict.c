@@ -25,9 +25,7 @@ typedef struct {
 static void rebind(Query *query, Meaning *meaning, Request *request, const VariableSet *observed) {
     const Dataset *fresh = request->options.fresh;
     if (fresh && !request->learnt) {
-        Meaning *training =
-            meaning_start(meaning->model, meaning->workshop, tracer_setup(meaning->tracer)->library, real_number(0));
-        request->learnt = learnt_create(training, fresh, query_arena(query));
+        request->learnt = learnt_create(meaning, fresh, query_arena(query));
         const char *list = learnt_list(request->learnt, meaning->arena);
         if (list)
             query_add_note(query, "These keep their values from the training data: %s.", list);

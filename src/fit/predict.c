@@ -1,0 +1,191 @@
+#include "fit/predict.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/random.h"
+#include "model/predict.h"
+
+enum { STREAM_PRIOR = 48, STREAM_OBSERVED, STREAM_DERIVED };
+enum { CHUNK = 8 * LANES_MAX };
+
+/* Draw k has the parameters of the source's draw k / repeats. */
+typedef struct {
+    const Draws *source;
+    size_t repeats;
+} Parameters;
+
+static uint64_t key_of(const Study *study, uint64_t purpose, size_t draw) {
+    Random random = random_stream(study->options.seed, purpose, draw, 0);
+    return random_bits(&random);
+}
+
+static void read_parameters(const Study *study, Parameters from, size_t draw, double *values) {
+    for (size_t c = 0; c < model_parameter_column_count(study->model); c++)
+        values[c] =
+            draws_column(from.source, &from.source->kept, from.source->method_column_count + c)[draw / from.repeats];
+}
+
+/* The draws in which every row is NaN. */
+typedef struct {
+    size_t count, first;
+} Rejections;
+
+/* Row r of the query goes to column places[r], or without `places` to column first + r. */
+static Rejections fill(Study *study, Query *query, Parameters from, uint64_t purpose, size_t first_column,
+                       const size_t *places) {
+    const Draws *draws = study->draws;
+    size_t total = draws->chains * draws->kept.rows, width = model_parameter_column_count(study->model),
+           rows = query_rows(query);
+    Rejections rejections = {0};
+    ArenaMark mark = arena_mark(&study->arena);
+    double *values = from.source ? ARENA_NEW(&study->arena, double, CHUNK *width + 1) : NULL;
+    double *results = ARENA_NEW(&study->arena, double, CHUNK *rows);
+    for (size_t first = 0; rows && first < total; first += CHUNK) {
+        size_t count = total - first < CHUNK ? total - first : CHUNK;
+        uint64_t keys[CHUNK];
+        for (size_t k = 0; k < count; k++) {
+            keys[k] = key_of(study, purpose, first + k);
+            if (values)
+                read_parameters(study, from, first + k, values + k * width);
+        }
+        study_ask(study, query, count, values, keys, results);
+        study->evaluations += count;
+        for (size_t r = 0; r < rows; r++) {
+            double *column = draws_column(draws, &draws->kept, places ? places[r] : first_column + r) + first;
+            for (size_t k = 0; k < count; k++)
+                column[k] = results[k * rows + r];
+        }
+        for (size_t k = 0; k < count; k++) {
+            size_t r = 0;
+            while (r < rows && isnan(results[k * rows + r]))
+                r++;
+            if (r == rows && !rejections.count++)
+                rejections.first = first + k;
+        }
+    }
+    arena_release(&study->arena, mark);
+    return rejections;
+}
+
+void draws_note_error(Draws *draws, const char *opening, const Error *error) {
+    const char *text = error->message, *cause = strstr(text, "error: "), *hint = strstr(text, "\nhint: ");
+    int place = cause ? (int)(cause - text) : 0;
+    cause = cause ? cause + strlen("error: ") : text;
+    hint = hint ? hint + strlen("\nhint: ") : "";
+    draws_note(draws, "%s %.*s%.*s%s%.*s.", opening, place, text, (int)strcspn(cause, "\n"), cause, *hint ? "; " : "",
+               (int)strcspn(hint, "\n"), hint);
+}
+
+static void fill_derived(Study *study, Query *query, DerivedOptions options, Parameters from, size_t first_column,
+                         const size_t *places) {
+    Rejections rejections = fill(study, query, from, STREAM_DERIVED, first_column, places);
+    if (!rejections.count)
+        return;
+    options.plain = true;
+    Query *plain = study_query(study, query_create_derived(study->model, options, LANES_MAX, study->trap.error));
+    double *values = ARENA_NEW(&study->arena, double, model_parameter_column_count(study->model) + 1);
+    uint64_t key = key_of(study, STREAM_DERIVED, rejections.first);
+    read_parameters(study, from, rejections.first, values);
+    study_ask(study, plain, 1, values, &key, ARENA_NEW(&study->arena, double, query_rows(plain)));
+    Error reason;
+    error_set(&reason, "%s", query_rejection(plain));
+    if (reason.message[0])
+        draws_note_error(
+            study->draws,
+            arena_format(&study->arena,
+                         "The program rejected %zu draws, whose derived values are NaN. The first:", rejections.count),
+            &reason);
+}
+
+void predict_derived(Study *study) {
+    Query *query =
+        study_query(study, query_create_derived(study->model, (DerivedOptions){0}, LANES_MAX, study->trap.error));
+    fill_derived(study, query, (DerivedOptions){0}, (Parameters){study->draws, 1},
+                 model_parameter_column_count(study->model), NULL);
+}
+
+/* The draws outlive the queries that name their columns. */
+static void add_column(Study *study, ModelColumn *columns, size_t *count, ModelColumn column) {
+    Arena *arena = &study->draws->arena;
+    const char **names[] = {&column.name, &column.label, &column.variable};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (!(*names[i] = arena_text(arena, *names[i], strlen(*names[i]))))
+            trap_raise(&study->trap, "error: out of memory");
+    columns[(*count)++] = column;
+}
+
+/* In the program's order: parameters, transformed parameters, observed variables, generated quantities. */
+static size_t *lay_out(Study *study, size_t parameters, const Query *observed, const Query *derived,
+                       size_t *first_observed) {
+    Draws *draws = study->draws;
+    size_t count = 0, observed_rows = observed ? query_rows(observed) : 0, r = 0;
+    size_t *places = ARENA_NEW(&study->arena, size_t, query_rows(derived));
+    draws->column_count = parameters + observed_rows + query_rows(derived);
+    ModelColumn *columns = ARENA_NEW(&draws->arena, ModelColumn, draws->column_count);
+    if (!columns)
+        trap_raise(&study->trap, "error: out of memory");
+    while (count < parameters)
+        add_column(study, columns, &count, study->columns[count]);
+    for (; r < query_rows(derived) && query_columns(derived)[r].block != BLOCK_GENERATED_QUANTITIES; r++) {
+        places[r] = count;
+        add_column(study, columns, &count, query_columns(derived)[r]);
+    }
+    *first_observed = count;
+    for (size_t i = 0; i < observed_rows; i++)
+        add_column(study, columns, &count, query_columns(observed)[i]);
+    for (; r < query_rows(derived); r++) {
+        places[r] = count;
+        add_column(study, columns, &count, query_columns(derived)[r]);
+    }
+    draws->columns = columns;
+    return places;
+}
+
+static void add_notes(Draws *draws, const Query *query) {
+    for (size_t i = 0; query && query_note(query, i); i++) {
+        bool known = false;
+        for (size_t k = 0; k < draws->note_count; k++)
+            known |= strcmp(draws->notes[k], query_note(query, i)) == 0;
+        if (!known)
+            draws_note(draws, "%s", query_note(query, i));
+    }
+}
+
+size_t predict_run(Study *study, const PredictOptions *options) {
+    const Model *model = study->model;
+    const Draws *source = options->source;
+    Error *error = study->trap.error, refusal;
+    size_t parameters = source ? 0 : model_parameter_column_count(model), first_observed;
+    Query *prior = parameters ? study_query(study, query_create(model, QUERY_PRIOR_DRAW, LANES_MAX, error)) : NULL;
+    DerivedOptions settings = {.fresh = options->fresh, .generated_only = source != NULL};
+    Query *derived = study_query(study, query_create_derived(model, settings, LANES_MAX, error));
+    Query *observed = query_create_observed(model, options->fresh, LANES_MAX, &refusal);
+    size_t rows = query_rows(derived);
+    bool generates = rows && query_columns(derived)[rows - 1].block == BLOCK_GENERATED_QUANTITIES;
+    if (!observed && !generates)
+        trap_raise(&study->trap, "%s", refusal.message);
+    if (observed)
+        study_query(study, observed);
+
+    Draws *draws = study_draws(study, NULL, 0, source ? source->chains : 1);
+    const size_t *places = lay_out(study, parameters, observed, derived, &first_observed);
+    if (draws->column_count == 0)
+        trap_raise(
+            &study->trap,
+            "error: there is nothing to predict: the program has no observed variable and no generated quantity");
+    study_require(study, draws_resize(draws, &draws->kept, options->draws * (source ? source->kept.rows : 1), error));
+    if (!observed)
+        draws_note_error(draws, "Only the generated quantities were run:", &refusal);
+    add_notes(draws, observed);
+    add_notes(draws, derived);
+
+    study->stage = "predicting";
+    Parameters from = {source ? source : draws, source ? options->draws : 1};
+    if (prior)
+        fill(study, prior, (Parameters){0}, STREAM_PRIOR, 0, NULL);
+    if (observed)
+        fill(study, observed, from, STREAM_OBSERVED, first_observed, NULL);
+    fill_derived(study, derived, settings, from, 0, places);
+    return observed ? query_rows(observed) : 0;
+}
