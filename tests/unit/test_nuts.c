@@ -70,6 +70,20 @@ static void correlations_get_a_dense_or_low_rank_metric(void **state) {
     }
 }
 
+static void only_a_round_posterior_gets_quarter_orbits(void **state) {
+    (void)state;
+    Trial trial;
+    assert_true(trial_run(&trial, plan_for(standard_normal, 20, 500)));
+    assert_true(trial_evaluations_per_draw(&trial) <= 3);
+    assert_true(trial_summary(&trial, 0, 1).ess_bulk > 2000 && trial_summary(&trial, 0, 2).ess_bulk > 2000);
+    assert_moment(&trial, 0, 2, 1);
+    assert_moment(&trial, 1, 4, 3);
+    trial_free(&trial);
+    assert_true(trial_run(&trial, plan_for(funnel, 10, 1)));
+    assert_int_equal(trial.outcome.depth, 0);
+    trial_free(&trial);
+}
+
 static void heavy_tails_are_reached(void **state) {
     (void)state;
     Trial trial;
@@ -239,6 +253,7 @@ int main(void) {
         cmocka_unit_test(a_skewed_target_comes_out_right_with_long_steps),
         cmocka_unit_test(scales_twelve_orders_apart_are_learnt),
         cmocka_unit_test(correlations_get_a_dense_or_low_rank_metric),
+        cmocka_unit_test(only_a_round_posterior_gets_quarter_orbits),
         cmocka_unit_test(heavy_tails_are_reached),
         cmocka_unit_test(walls_of_rejections_do_not_shrink_the_step),
         cmocka_unit_test(chains_stay_in_both_modes),

@@ -13,6 +13,8 @@ Pool pool_create(Arena *arena, size_t dimension, size_t chains, bool with_gradie
                   .shared = metric_create(arena, dimension, fisher_rank_limit(dimension)),
                   .gradient_cost = gradient_cost,
                   .lengthening = 1,
+                  .jumps = ARENA_NEW(arena, double, dimension),
+                  .variances = ARENA_NEW(arena, double, dimension),
                   .weights = ARENA_NEW(arena, double, chains),
                   .scratch = ARENA_NEW(arena, double, chains)};
 }
@@ -117,6 +119,25 @@ double pool_fit_shared(Pool *pool, Random *random) {
     double change = scale_change(&pool->shared, earlier);
     arena_release(pool->arena, mark);
     return change;
+}
+
+void pool_add_jumps(Pool *pool) {
+    if (pool->window.stride > 1 || pool->window.length < 2)
+        return;
+    window_add_jumps(&pool->window, pool->jumps, pool->variances);
+    pool->jump_count += pool->chains * (pool->window.length - 1);
+}
+
+bool pool_overshoots(const Pool *pool) {
+    if (pool->jump_count < 100)
+        return false;
+    double mean = 0, largest = -1;
+    for (size_t i = 0; i < pool->shared.dimension; i++) {
+        double correlation = 1 - pool->jumps[i] / pool->variances[i];
+        mean += correlation / (double)pool->shared.dimension;
+        largest = fmax(largest, correlation);
+    }
+    return mean < -0.05 && largest < fmin(mean + 0.3, 0.1);
 }
 
 double pool_log_step(const Pool *pool) {

@@ -12,6 +12,8 @@ typedef struct {
     Metric shared;
     double gradient_cost;
     double lengthening;        /* of the step, by the shared metric's correction */
+    double *jumps, *variances; /* by coordinate, under the final metric */
+    size_t jump_count;
     double *weights, *scratch; /* one for each chain */
 } Pool;
 
@@ -31,6 +33,11 @@ void pool_average(Pool *pool);
 /* After pool_fit_own and learners_rank: fits the shared metric, and gives each chain its metric and step for the next
  * round. Returns the standard deviation of the change in the log of the scales. */
 double pool_fit_shared(Pool *pool, Random *random);
+
+/* Takes in a window of draws under the final metric. */
+void pool_add_jumps(Pool *pool);
+/* Whether those draws tend to land on the far side of the mean, in every coordinate alike. */
+bool pool_overshoots(const Pool *pool);
 
 /* The chains' mean, but never so long that the most cautious would stall. */
 double pool_log_step(const Pool *pool);

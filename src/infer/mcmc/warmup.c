@@ -25,7 +25,7 @@ enum {
     CHECK_ROUND = 40,
     CUTS_MAX = 4,
 };
-static const double WINDOW_GROWTH = 1.5, CUT = 1.5;
+static const double WINDOW_GROWTH = 1.5, CUT = 1.5, QUARTER_ORBIT = M_PI / 2;
 
 /* Long trees are wasted while the metric is poor, and on a chain that is lost, except to carry it out of a dip. */
 enum { TRAVEL_DEPTH = 3, SHAPE_DEPTH = 5, HOT_DEPTH = 8 };
@@ -124,6 +124,8 @@ static size_t fixed_length(Warmup *warmup) {
 
 static int depth_limit(const Warmup *warmup) {
     size_t depth = (size_t)warmup->ensemble->options.max_depth;
+    if (warmup->outcome.depth)
+        return warmup->outcome.depth;
     if (warmup->stage == TRAVEL)
         return (int)smaller(depth, smaller(TRAVEL_DEPTH + warmup->rounds / 4, SHAPE_DEPTH));
     return (int)(warmup->stage == SHAPE ? smaller(depth, SHAPE_DEPTH + warmup->windows) : depth);
@@ -156,7 +158,7 @@ size_t warmup_plan(Warmup *warmup) {
         chain->step = exp(learner->log_step);
         chain->max_depth = learner->straggling ? straggler_depth(warmup, learner) : warmup->depth;
     }
-    if (length > 0 && warmup->stage <= SHAPE)
+    if (length > 0 && warmup->stage <= STEP)
         window_open(&pool->window, length);
     return length;
 }
@@ -164,7 +166,7 @@ size_t warmup_plan(Warmup *warmup) {
 void warmup_observe(Warmup *warmup, size_t chain_index) {
     Learner *learner = &warmup->pool.learners[chain_index];
     Chain *chain = ensemble_chain(warmup->ensemble, chain_index);
-    if (warmup->stage <= SHAPE)
+    if (warmup->stage <= STEP)
         window_add(&warmup->pool.window, chain_index, learner->iterations, chain->current);
     learner_observe(learner, chain);
     if (warmup->stage > STEP)
@@ -238,8 +240,23 @@ static void cut_step(Warmup *warmup, double cut) {
     pool_set_log_step(&warmup->pool, warmup->tuned_log_step - log(cut));
 }
 
+/* On a round normal posterior a U-turn takes half an orbit, which mirrors the draw: good for means, but its distance
+ * from the centre hardly changes, and variances and tails suffer. A quarter orbit, of time pi / 2, gives an independent
+ * draw for fewer gradients. A tree's draw lies about half its length from the start. */
+static void shorten_to_quarter_orbit(Warmup *warmup) {
+    double step = exp(warmup->tuned_log_step);
+    int depth = 2;
+    while (ldexp(step, depth - 1) < 0.85 * QUARTER_ORBIT)
+        depth++;
+    if (depth > warmup->ensemble->options.max_depth)
+        return;
+    warmup->outcome.depth = depth;
+    pool_set_log_step(&warmup->pool, log(fmin(step, ldexp(QUARTER_ORBIT, 1 - depth))));
+}
+
 static void digest_step(Warmup *warmup) {
     Pool *pool = &warmup->pool;
+    pool_add_jumps(pool);
     warmup->tuned_log_step = pool_log_step(pool);
     pool_set_log_step(pool, warmup->tuned_log_step);
     for (size_t c = 0; c < pool->chains; c++)
@@ -249,6 +266,9 @@ static void digest_step(Warmup *warmup) {
     warmup->first_divergence_rate = pool_divergence_rate(pool);
     if (needs_cut(warmup))
         cut_step(warmup, CUT);
+    else if (warmup->options.target_acceptance == 0 && warmup->ensemble->options.sampler->uses_gradient &&
+             pool_overshoots(pool))
+        shorten_to_quarter_orbit(warmup);
     enter(warmup, needs_cut(warmup) ? CHECK : DONE);
 }
 

@@ -22,6 +22,7 @@ typedef struct {
     bool settled;
     double target_acceptance; /* in effect at the end */
     double step_cut;          /* what divergences made it divide the step by; 1 without any */
+    int depth;                /* that trees stop at, when warm-up chose it; otherwise 0 */
 } WarmupOutcome;
 
 /* The chains must be at their starts. The arena has a trap, which warmup_digest may raise too. */

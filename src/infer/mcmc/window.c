@@ -61,6 +61,23 @@ void window_centre(Window *window) {
     }
 }
 
+void window_add_jumps(const Window *window, double *jumps, double *variances) {
+    size_t dimension = window->dimension, count = window->chains * window->length;
+    for (size_t i = 0; i < dimension; i++) {
+        const double *x = window->positions + i;
+        double sum = 0, squares = 0, jumped = 0;
+        for (size_t c = 0, d = 0; c < window->chains; c++)
+            for (size_t step = 0; step < window->length; step++, d++) {
+                double offset = x[d * dimension] - x[0], jump = step ? x[d * dimension] - x[(d - 1) * dimension] : 0;
+                sum += offset;
+                squares += offset * offset;
+                jumped += jump * jump;
+            }
+        jumps[i] += jumped / (double)(2 * (count - window->chains));
+        variances[i] += (squares - sum * sum / (double)count) / (double)count;
+    }
+}
+
 static void add_squares(const Window *window, const double *draws, size_t chain, double weight, double *sums) {
     size_t dimension = window->dimension;
     const double *draw = draws + chain * window->length * dimension;

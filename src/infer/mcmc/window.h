@@ -21,5 +21,9 @@ void window_add(Window *window, size_t chain, size_t iteration, const Point *poi
 /* Takes each chain's own mean from its draws and gradients, so that chains in different modes still agree on shape. */
 void window_centre(Window *window);
 
+/* Adds, by coordinate, half the mean squared jump between draws and their variance over all chains. One less the ratio
+ * of the two is the autocorrelation. The window must not be centred, and needs two draws a chain. */
+void window_add_jumps(const Window *window, double *jumps, double *variances);
+
 /* Adds weight times the chain's sums of squares, by coordinate. Without gradients, the second sums stay as they are. */
 void window_add_squares(const Window *window, size_t chain, double weight, double *positions, double *gradients);
