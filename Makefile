@@ -3,7 +3,7 @@
 #   make         build/posterity and the libraries
 #   make demo    samples the coin example
 #   make test    every check: `make lint`, `make test-plain` and `make test-sanitized`
-#   make bench   races CmdStan; BENCH="FOLDER --seeds 1" passes arguments to bench/race.py
+#   make bench   races CmdStan; BENCH="FOLDER --seeds 1" passes arguments to bench/race.py, and skips bench/methods.py
 #   make format  lays out the C and Python sources
 
 JOBS ?= $(shell nproc)
@@ -62,6 +62,7 @@ test-sanitized: test-tools
 
 bench: all $(VENV)/installed
 	$(PYTHON) -m bench.race $(BENCH)
+	$(if $(BENCH),,$(PYTHON) -m bench.methods)
 
 format: test-tools
 	@clang-format -i $(C_FILES)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from bench import race, simulate
+from bench import methods, race, simulate
 from bench.engine import EngineError
 from bench.posterity import Posterity
 
@@ -39,3 +39,11 @@ def test_ratios_favour_the_faster(posterity, examples, monkeypatch):
     assert race.ratios(*scores) == pytest.approx((4, 4))
     with pytest.raises(EngineError, match="differ"):
         race.race(Peer(posterity.binary, 1), [Peer(posterity.binary, 1, factor=1.01)], case, seeds=0)
+
+
+def test_methods_are_scored_against_known_moments(posterity, examples):
+    case = race.Case("coin", examples / "coin.stan", examples / "coin.json")
+    commands = methods.our_commands(Posterity(posterity.binary), case, methods.METHODS["variational"], 1)
+    right, wrong = (methods.run_once(commands, {"theta": (mean, 0.0447)}, lambda: 0) for mean in (0.5917, 0.547))
+    assert (right.mean_error, right.sd_error, wrong.mean_error) == pytest.approx((0, 0, 1), abs=0.1)
+    assert methods.is_closer(right, methods.Score()) and not methods.is_closer(wrong, right)

@@ -80,6 +80,18 @@ def test_smc_finds_both_modes_and_the_others_doubt_themselves(posterity):
     assert not evidence(posterity, model, None, "--method", "prior", "--draws", 1000)["reliable"]
 
 
+def test_smc_does_not_lag_on_the_way_from_a_vague_prior(posterity):
+    rng = np.random.default_rng(2)
+    x = rng.normal(0, 100, (40, 4))
+    y = x.sum(axis=1) + rng.normal(size=40)
+    model = """data { matrix[40, 4] x; vector[40] y; } parameters { vector[4] b; real<lower=0> s; }
+               model { b ~ normal(0, 10); s ~ normal(0, 10); y ~ normal(x * b, s); }"""
+    grid = np.linspace(0.4, 3, 53)
+    terms = [stats.multivariate_normal.logpdf(y, cov=100 * x @ x.T + s**2 * np.eye(40)) for s in grid]
+    truth = special.logsumexp(terms + stats.halfnorm.logpdf(grid, 0, 10)) + np.log(0.05)
+    assert_covers(evidence(posterity, model, {"x": x, "y": y}, "--method", "smc", "--draws", 640), truth)
+
+
 @pytest.fixture
 def curves(posterity):
     """A line and a parabola, fitted to data from a parabola."""

@@ -77,3 +77,25 @@ def test_refusals(posterity):
     assert "jump_rng" in posterity.refusal(COIN, None, "--proposal", "jump")
     for options in [("--algorithm", "gibbs"), ("--algorithm", "nuts", "--proposal-sd", 1), ("--proposal-sd", 0)]:
         posterity.run("sample", "model.stan", *options, status=2)
+
+
+@pytest.mark.parametrize(
+    ("options", "factor", "calibrated"),
+    [("--algorithm metropolis", "", True), ("--proposal drift", "", True), ("--proposal drift", "0 *", False)],
+)
+def test_simulation_based_calibration(posterity, options, factor, calibrated):
+    """Each seed simulates a rate and data; the rate and its likelihood must then rank uniformly among the draws."""
+    model = (
+        DRIFTING.replace("HASTINGS", factor).split("parameters")[0]
+        + """
+        transformed data { real truth = gamma_rng(4, 2); real y = exponential_rng(truth); }
+        parameters { real<lower=0> rate; }
+        model { rate ~ gamma(4, 2); y ~ exponential(rate); }
+        generated quantities { int below = rate < truth, worse = log(rate / truth) < y * (rate - truth); }"""
+    )
+    arguments = [*options.split(), "--chains", 4, "--warmup", 60, "--draws", 300]
+    fits = [posterity.sample(model, {"step": 0.45}, *arguments, "--seed", seed) for seed in range(30)]
+    p_values = [
+        stats.kstest([fit.variables[name]["mean"] for fit in fits], "uniform").pvalue for name in ("below", "worse")
+    ]
+    assert (min(p_values) > 0.005) == calibrated

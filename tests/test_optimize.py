@@ -1,5 +1,8 @@
 """Point estimates against closed forms and SciPy, and the reports of tops that are not plain maxima."""
 
+import json
+import re
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -172,3 +175,12 @@ def test_marginal_says_when_it_is_approximate(posterity):
 )
 def test_marginal_names_are_checked(posterity, names, words):
     assert words in posterity.refusal(CENTRED, {"J": 6, "y": SPREAD}, "--marginal", names, command="optimize")
+
+
+def test_the_manuals_commands_run(posterity, examples):
+    commands = re.findall(r"`posterity (\w+ examples/.*?)`", (examples.parent / "docs" / "methods.md").read_text())
+    assert len(commands) == 7
+    for command in commands:
+        words = [examples.parent / word if "/" in word else word for word in command.split()]
+        report = json.loads(posterity.run(*words, "--seed", 1, "--json").stdout)
+        assert report["verdict"] and (report.get("estimate") or report.get("variables") or report["log_evidence"] < 0)

@@ -46,7 +46,8 @@ static void record_results(Json *results, const Approximate *result) {
 static void describe_divergence(Job *job, Estimate elbo) {
     Error unknown;
     double log_evidence, log_mass;
-    if (!model_exact_log_evidence(job->study.model, &log_evidence, &unknown) ||
+    if (program_lacks_a_prior(&job->study.arena, job->study.program) ||
+        !model_exact_log_evidence(job->study.model, &log_evidence, &unknown) ||
         !model_prior_log_mass(job->study.model, &log_mass, &unknown))
         return;
     double divergence = fmax(0, log_evidence + log_mass - elbo.value);

@@ -84,34 +84,49 @@ static void draw_from_prior(Study *study, PriorSource source, Random *random, si
     arena_release(&study->arena, mark);
 }
 
-/* A prior covers every mode, so it is the reference wherever it can be drawn from. */
+enum { ISLANDS = SMC_ISLANDS + SMC_PILOT_ISLANDS };
+
+static Estimate temper_from_normal(Study *study, Batch *posterior, size_t island, Random *random) {
+    const double *starts = study_starts(study, posterior, APPROXIMATE_STARTS, true);
+    Mixture paths = pathfinder_fit(posterior, starts, APPROXIMATE_STARTS, random);
+    Approximation pool = approximation_draw(posterior, paths, LAPLACE_DRAWS, random);
+    Gaussian q = gaussian_of_points(&study->arena, study->dimension, pool.count, pool.points);
+    double *particles = batch_vectors(posterior, ISLANDS * island);
+    gaussian_draw(&q, random, ISLANDS * island, particles, NULL);
+    Batch reference = batch_create(gaussian_density(&study->arena, &q), &study->arena);
+    return smc_estimate(posterior, &reference, particles, island, random).log_ratio;
+}
+
+/* NaN if the prior cannot be drawn from. Its mass is in both densities, so this is the evidence itself. */
+static Estimate temper_from_prior(Study *study, Batch *posterior, size_t island, Random *random) {
+    ModelRunner *prior = runner_create(study->model, TARGET_PRIOR, LANES_MAX, study->trap.error);
+    if (!prior)
+        return (Estimate){NAN, NAN};
+    Batch reference = study_adopt(study, prior);
+    Query *draw = query_create(study->model, QUERY_PRIOR_DRAW, LANES_MAX, study->trap.error);
+    if (!draw)
+        return (Estimate){NAN, NAN};
+    double *particles = batch_vectors(posterior, ISLANDS * island);
+    draw_from_prior(study, prior_source(study, draw), random, ISLANDS * island, particles);
+    return smc_estimate(posterior, &reference, particles, island, random).log_ratio;
+}
+
+/* Only a start from the prior sees every mode, but on the long way from a vague prior all populations can lag alike,
+ * which their spread does not show. Lagging and missing a mode both make an estimate too low, never too high. So a
+ * second run starts from a fitted normal, and replaces the first where it is clearly higher. */
 Evidence evidence_smc(Study *study, size_t draws) {
     double log_mass = evidence_prior_log_mass(study);
-    size_t islands = SMC_ISLANDS + SMC_PILOT_ISLANDS, island = draws ? draws / islands : ISLAND;
+    size_t island = draws ? draws / ISLANDS : ISLAND;
     island = island < ISLAND_MIN ? ISLAND_MIN : island;
-    Batch posterior = study_batch(study, TARGET_POSTERIOR), reference;
-    double *particles = batch_vectors(&posterior, islands * island);
+    Batch posterior = study_batch(study, TARGET_POSTERIOR);
     Random random = random_stream(study->options.seed, STREAM_EVIDENCE, 0, 0);
-    ModelRunner *prior = runner_create(study->model, TARGET_PRIOR, LANES_MAX, study->trap.error);
-    if (prior)
-        reference = study_adopt(study, prior);
-    Query *draw = prior ? query_create(study->model, QUERY_PRIOR_DRAW, LANES_MAX, study->trap.error) : NULL;
-    if (draw) {
-        draw_from_prior(study, prior_source(study, draw), &random, islands * island, particles);
-        log_mass = 0; /* it is in both densities */
-    } else {
-        const double *starts = study_starts(study, &posterior, APPROXIMATE_STARTS, true);
-        Approximation pool = approximation_draw(
-            &posterior, pathfinder_fit(&posterior, starts, APPROXIMATE_STARTS, &random), LAPLACE_DRAWS, &random);
-        Gaussian *q = ARENA_NEW(&study->arena, Gaussian, 1);
-        *q = gaussian_of_points(&study->arena, study->dimension, pool.count, pool.points);
-        gaussian_draw(q, &random, islands * island, particles, NULL);
-        reference = batch_create(gaussian_density(&study->arena, q), &study->arena);
-    }
     study->stage = "tempering";
-    Estimate estimate = smc_estimate(&posterior, &reference, particles, island, &random).log_ratio;
-    estimate.value -= log_mass;
-    return checked(estimate, islands * island, "Independent populations of particles disagree. Use more --draws.");
+    Estimate wide = temper_from_prior(study, &posterior, island, &random);
+    Estimate near = temper_from_normal(study, &posterior, island, &random);
+    near.value -= log_mass;
+    bool lagged = !(wide.value >= near.value - 2 * hypot(wide.error, near.error));
+    return checked(lagged ? near : wide, ISLANDS * island,
+                   "Independent populations of particles disagree. Use more --draws.");
 }
 
 Evidence evidence_prior(Study *study, size_t draws) {

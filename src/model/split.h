@@ -26,6 +26,9 @@ bool model_split_lines(const Model *model, const SplitLine **lines, size_t *coun
  * that is improper or whose mass is not known. */
 bool model_prior_log_mass(const Model *model, double *log_mass, Error *error);
 
+/* Whether some unbounded parameter is no density's variate, by the text alone. The arena has a trap. */
+bool program_lacks_a_prior(Arena *arena, const Program *program);
+
 /* Sets latent[i] for each statement i of the parameters block: whether it declares effects whose distribution depends
  * on other parameters, centred or not. */
 bool model_latent(const Model *model, bool *latent, Error *error);

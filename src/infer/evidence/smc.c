@@ -2,7 +2,8 @@
 
 #include "base/vector.h"
 
-enum { STAGES_MAX = 1000, MOVES = 3, LEAPS_MAX = 16, TUNING_MOVES_MAX = 12, CHUNK = 32 };
+enum { STAGES_MAX = 1000, MOVES_MIN = 2, MOVES_MAX = 20, LEAPS_MAX = 16, CHUNK = 32 };
+static const double MEMORY_LEFT = 0.15;
 static const double KEPT_SHARE = 0.7; /* of the effective sample size, in each stage */
 
 typedef struct {
@@ -82,7 +83,9 @@ static void evaluate(Smc *smc, size_t count, double *values) {
 /* One Hamiltonian transition of up to CHUNK particles. Returns how many moved. */
 static size_t move_chunk(Smc *smc, size_t count, double *particles) {
     size_t n = smc->dimension, size = count * n, moved = 0;
+    /* Now and then a much shorter step frees the particles in the neck of a funnel. */
     double before[CHUNK], after[CHUNK], step = smc->step * (0.5 + random_uniform(smc->random));
+    step *= random_uniform(smc->random) < 0.25 ? 0.2 : 1;
     vector_copy(size, particles, smc->proposals);
     random_normals(smc->random, size, smc->momenta);
     evaluate(smc, count, before);
@@ -121,13 +124,29 @@ static double move(Smc *smc, size_t first, size_t count) {
     return (double)moved / (double)count;
 }
 
-static void tune_on_pilots(Smc *smc, size_t pilots) {
-    smc->metric = gaussian_of_points(smc->target->arena, smc->dimension, pilots, smc->particles);
-    for (int moves = 0, good = 0; moves < TUNING_MOVES_MAX && good < MOVES; moves++) {
-        double acceptance = move(smc, 0, pilots);
-        good += acceptance > 0.4;
-        smc->step = fmin(1.2, fmax(1e-8, smc->step * exp(1.5 * (acceptance - 0.7))));
+/* The correlation between which particles were above the mean log weight before and which are now. */
+static double memory_of(size_t count, const double *before, const double *now) {
+    double pivot = vector_mean(count, before), was = 0, is = 0, both = 0;
+    for (size_t k = 0; k < count; k++) {
+        was += (before[k] > pivot) / (double)count;
+        is += (now[k] > pivot) / (double)count;
+        both += (before[k] > pivot && now[k] > pivot) / (double)count;
     }
+    return (both - was * is) / sqrt(was * (1 - was) * is * (1 - is));
+}
+
+/* Returns how many moves it takes for the particles to forget their weights. */
+static int tune_on_pilots(Smc *smc, size_t pilots) {
+    smc->metric = gaussian_of_points(smc->target->arena, smc->dimension, pilots, smc->particles);
+    double *before = ARENA_NEW(smc->target->arena, double, pilots);
+    log_ratios(smc, pilots, smc->particles, before);
+    int moves = 0;
+    do {
+        double acceptance = move(smc, 0, pilots);
+        smc->step = fmin(1.2, fmax(1e-8, smc->step * exp(1.5 * (acceptance - 0.8))));
+        log_ratios(smc, pilots, smc->particles, smc->log_weights);
+    } while (++moves < MOVES_MIN || (moves < MOVES_MAX && memory_of(pilots, before, smc->log_weights) > MEMORY_LEFT));
+    return moves;
 }
 
 SmcResult smc_estimate(Batch *target, Batch *reference, double *particles, size_t island_size, Random *random) {
@@ -157,9 +176,7 @@ SmcResult smc_estimate(Batch *target, Batch *reference, double *particles, size_
         reweigh(&smc, 0, pilots, rise);
         for (size_t island = 0; island < SMC_ISLANDS; island++)
             log_z[island] += reweigh(&smc, pilots + island * island_size, island_size, rise);
-        if (!last)
-            tune_on_pilots(&smc, pilots);
-        for (int moves = 0; moves < MOVES && !last; moves++)
+        for (int moves = last ? 0 : tune_on_pilots(&smc, pilots); moves > 0; moves--)
             move(&smc, pilots, others);
         arena_release(arena, mark);
     }
