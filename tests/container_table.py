@@ -6,6 +6,7 @@ simplex, c is ordered, r is a row vector; xs and ys are arrays of m vectors, ps 
 x and z are positive reals; k holds n counts, y n categories up to m + 1, and h n zeros and ones.
 """
 
+import mpmath
 import numpy as np
 from scipy import linalg, sparse, special, stats
 
@@ -96,6 +97,9 @@ softmax(append_row(u, negative_infinity())) | np.r_[special.softmax(u), 0]
 log_softmax(u) | special.log_softmax(u)
 log_mix(p, v) | special.logsumexp(v, b=p)
 log_mix(p, ys) | special.logsumexp(ys, b=p, axis=1).sum()
+hypergeometric_pFq([x, 0.5], {z, 2, 3}, -4 * x) | float(mpmath.hyper([x, 0.5], [z, 2, 3], -4 * x))
+hypergeometric_pFq([-3, x, z], [2], z) | float(mpmath.hyper([-3, x, z], [2], z))
+hypergeometric_3F2([x, 1, 2], [z, 3], 0.9 * inv_logit(x)) | float(mpmath.hyp3f2(x, 1, 2, z, 3, 0.9 * special.expit(x)))
 cumulative_sum(r) | r.cumsum()
 cumulative_sum(k) | k.cumsum()
 sort_asc(u) | np.sort(u)
@@ -224,6 +228,7 @@ ordered_logistic_lpmf(y | u, cs) | ordinal(stats.logistic, y, u, cs)
 ordered_probit_lpmf(2 | x, c) | ordinal(stats.norm, 2, x, c)
 ordered_probit_lpmf(y | u, c) | ordinal(stats.norm, y, u, c)
 ordered_probit_lpmf(y | x, cs) | ordinal(stats.norm, y, x, cs)
+ordered_probit_lpmf(2 | x + 50, 3 * c) | special.logsumexp(stats.norm.logcdf(3 * c[:2] - x - 50), b=[-1, 1])
 ordered_probit_lpmf(m + 1 | x - 50, c) | stats.norm.logsf(c[-1] - x + 50)
 normal_id_glm_lpdf(u | A, x, b, z) | stats.norm.logpdf(u, A @ b + x, z).sum()
 normal_id_glm_lpdf(x | A, v, b, t) | stats.norm.logpdf(x, A @ b + v, t).sum()
@@ -339,6 +344,7 @@ def factor_jacobian(factor):
 
 
 REFERENCES = {
+    "mpmath": mpmath,
     "np": np,
     "linalg": linalg,
     "sparse": sparse,

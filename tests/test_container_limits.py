@@ -1,5 +1,6 @@
 """Containers at their limits: empty, mismatched, invalid, complex, and very long."""
 
+import mpmath
 import numpy as np
 import pytest
 
@@ -72,6 +73,7 @@ def test_complex_containers_move_part_by_part(posterity):
         ("sort_asc([1, not_a_number()])", "NaN"),
         ("rank(v, 4)", "must be from 1 to 3"),
         ("quantile(v, 1.5)", "between 0 and 1"),
+        ("hypergeometric_3F2(v, [4, 5], 1.5)", "diverges at 1.5"),
         ("inverse(A)", "must be square"),
         ("inverse(v * v')", "singular"),
         ("I \\ A", "do not match"),
@@ -124,3 +126,34 @@ def test_long_vectors(posterity):
     (point,) = posterity.logp(model, None, [[2]])
     assert point["lp"] == pytest.approx(2 * linear + np.log(weights.sum()))
     assert point["grad"] == pytest.approx([linear + weights @ d / weights.sum()])
+
+
+@pytest.mark.parametrize("z", [1, -1])
+def test_a_hypergeometric_series_on_its_circle_of_convergence(posterity, z):
+    """The last parameters cancel, which leaves Gauss's function."""
+    model = f"parameters {{ real a; }} model {{ target += hypergeometric_3F2([a, 1.5, 7], [2.5, 7], {z}); }}"
+    (point,) = posterity.logp(model, None, [[0.7]])
+
+    def gauss(a):
+        return mpmath.hyp2f1(a, 1.5, 2.5, z)
+
+    assert (point["lp"], *point["grad"]) == pytest.approx([float(gauss(0.7)), float(mpmath.diff(gauss, 0.7))], rel=1e-9)
+
+
+@pytest.mark.parametrize("n", [2, 19])
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "log_determinant_spd(x * I)",
+        "log_determinant(fmax(x, 0) * I) + sum(inverse(fmax(x, 0) * I))",
+        "sum(eigenvalues_sym(sqrt(x) * I)) + sum(singular_values(sqrt(x) * I)) + sum(matrix_exp(sqrt(x) * I))",
+        "sum((sqrt(x) * I) * (x * I)) + sum(cumulative_sum(sqrt(x) * v)) + sort_asc(sqrt(x) * v)[1]",
+        "multi_normal_lpdf(v | x * v, x * I) + hmm_marginal(log(x) * I, I, softmax(sqrt(x) * v))",
+    ],
+)
+def test_a_branch_not_taken_spoils_nothing(posterity, expression, n):
+    model = f"""transformed data {{ matrix[{n}, {n}] I = identity_matrix({n}); vector[{n}] v = I[:, 1]; }}
+        parameters {{ real x; }} model {{ target += x; if (x > 0) target += {expression}; }}"""
+    off, on = posterity.logp(model, None, [[-2], [2]])
+    assert (off["lp"], *off["grad"]) == (-2, 1)
+    assert np.isfinite([on["lp"], *on["grad"]]).all() and on["lp"] != 2

@@ -19,7 +19,8 @@
     X(complex_factor_natives)
 // clang-format on
 
-#define PRIMITIVE_TABLES(X) X(rounding_primitives) X(elementary_primitives) X(special_primitives) X(random_primitives)
+#define PRIMITIVE_TABLES(X)                                                                                            \
+    X(rounding_primitives) X(elementary_primitives) X(special_primitives) X(random_primitives) X(ordinal_primitives)
 
 #define DECLARE_NATIVES(table) extern const Native table[];
 #define DECLARE_PRIMITIVES(table) extern const Primitive table[];

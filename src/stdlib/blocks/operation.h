@@ -36,6 +36,8 @@ Operation operation_eigen(int n);
 /* The thin decomposition: U, the descending singular values, V. */
 Operation operation_svd(int rows, int columns);
 Operation operation_exponential(int n);
+/* pFq of one operand: the upper parameters, the lower ones, and z. */
+Operation operation_hypergeometric(int p, int q);
 /* Running sums down each column. */
 Operation operation_running_sum(int rows, int columns);
 /* The positions, from 0, that put a column in order. Ties keep their order; NaN fails. */

@@ -84,7 +84,14 @@ NATIVE(hmm_slopes) {
     return operate_into(context, operation_filter_adjoint(states, steps), operands, 5, &shape, 1).parts->items[0];
 }
 
+NATIVE(hypergeometric_series) {
+    int p = (int)value_size(arguments[0]), q = (int)value_size(arguments[1]);
+    Value all = value_join(context, shape_vector(p + q + 1), arguments, 3);
+    return container_operate(context, operation_hypergeometric(p, q), (Shape){0}, &all, 1);
+}
+
 const Native decompose_natives[] = {
+    {"hypergeometric_series", hypergeometric_series},
     {"eigendecompose_sym", eigendecompose_sym},
     {"svd", svd},
     {"matrix_exp", matrix_exp},

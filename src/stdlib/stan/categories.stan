@@ -73,6 +73,7 @@ array[] int multinomial_logit_rng(vector beta, int N) {
 }
 
 void dirichlet_parameters(vector alpha) { require_positive(alpha); }
+void dirichlet_parameters(array[] vector alpha) { require_positive(alpha); }
 real log_dirichlet(matrix theta, matrix alpha) {
   require_same_size(rows(theta), rows(alpha));
   require_same_size(cols(theta), cols(alpha));
@@ -110,13 +111,7 @@ real logistic_between(real eta, real low, real high) {
   if (is_data(high) && high == positive_infinity()) return -log1p_exp(low - eta);
   return log1m_exp(low - high) - log1p_exp(low - eta) - log1p_exp(eta - high);
 }
-// Mirrored into the lower tail, where the cdf is exact.
-real normal_between(real eta, real low, real high) {
-  int mirrored = low - eta > eta - high;
-  real near = mirrored ? eta - low : high - eta;
-  real far = mirrored ? eta - high : low - eta;
-  return far == negative_infinity() ? std_normal_lcdf(near) : log_diff_exp(std_normal_lcdf(near), std_normal_lcdf(far));
-}
+real normal_between(real eta, real low, real high) { return log_Phi_between(low - eta, high - eta); }
 vector lower_cuts(vector c) { return append_row(negative_infinity(), c); }
 vector upper_cuts(vector c) { return append_row(c, positive_infinity()); }
 // Outcome n has row n of the result's two columns, the cut points around it.

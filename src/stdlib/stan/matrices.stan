@@ -111,27 +111,19 @@ matrix svd_U(matrix A) { return svd(A).1; }
 vector singular_values(matrix A) { return svd(A).2; }
 matrix svd_V(matrix A) { return svd(A).3; }
 
-// Householder's reflections, as reflect_data makes them. Q's extra columns depend on the very steps, so the steps
-// themselves are traced.
-tuple(matrix, matrix) reflect_traced(matrix A, int q_columns) {
-  int M = rows(A);
-  int K = min(M, cols(A));
-  int steps = min(K, M - 1);
-  matrix[M, cols(A)] R = A;
-  matrix[M, q_columns] Q = diag_matrix(rep_vector(1, q_columns), M, q_columns);
-  if (steps <= 0) return (Q, block(R, 1, 1, K, cols(A)));
-  return reflect_from(1, steps, R, Q);
-}
-tuple(matrix, matrix) reflect_from(int k, int steps, matrix R, matrix Q) {
+// Householder's reflections from column k on, as reflect_data makes them. Q's extra columns depend on how they were
+// made, so the steps themselves are traced.
+tuple(matrix, matrix) reflect_traced(matrix R, int q_columns, int k) {
   int M = rows(R);
   int K = min(M, cols(R));
-  if (k > steps) return (Q, lower_triangle(block(R, 1, 1, K, cols(R))')');
+  if (k > min(K, M - 1))
+    return (diag_matrix(rep_vector(1, q_columns), M, q_columns), lower_triangle(block(R, 1, 1, K, cols(R))')');
   vector[M - k] below = sub_col(R, k + 1, k, M - k);
   real length = length_from_square(square(R[k, k]) + dot_self(below));
-  real pivot = R[k, k] + (R[k, k] < 0 ? -length : length);
+  real pivot = R[k, k] + sign_of(R[k, k]) * length;
   vector[M] v = append_row(append_row(rep_vector(0, k - 1), pivot), below);
   vector[M] w = v * inverse_above(length * abs(pivot), 0);
-  tuple(matrix[M, cols(Q)], matrix[K, cols(R)]) rest = reflect_from(k + 1, steps, R - w * (v' * R), Q);
+  tuple(matrix[M, q_columns], matrix[K, cols(R)]) rest = reflect_traced(R - w * (v' * R), q_columns, k + 1);
   return (rest.1 - w * (v' * rest.1), rest.2);
 }
 real sign_of(real x) { return x < 0 ? -1.0 : 1.0; }
@@ -139,7 +131,7 @@ real sign_of(real x) { return x < 0 ? -1.0 : 1.0; }
 tuple(matrix, matrix) signed_qr(matrix A, int q_columns) {
   int K = min(rows(A), cols(A));
   tuple(matrix[rows(A), q_columns], matrix[K, cols(A)]) raw
-      = is_data(A) ? reflect_data(A, q_columns) : reflect_traced(A, q_columns);
+      = is_data(A) ? reflect_data(A, q_columns) : reflect_traced(A, q_columns, 1);
   vector[K] signs = sign_of(diagonal(raw.2));
   return (diag_post_multiply(raw.1, head(append_row(signs, rep_vector(1, rows(A) - K)), q_columns)),
           diag_pre_multiply(signs, raw.2));

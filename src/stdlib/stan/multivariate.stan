@@ -17,13 +17,13 @@ matrix deviations(array[] vector y, array[] vector mu) {
   require(size(y) == size(mu), "there are ", size(y), " variates, but ", size(mu), " locations");
   return deviations(to_columns(y), to_columns(mu));
 }
-// A matrix D with the same D D' as the deviations have. Data shrink to a triangle and their mean.
+// These two give a matrix with the same D D' and fewer columns: data shrink to a triangle, and their mean.
+int can_shrink(matrix D) { return is_data(D) && cols(D) > rows(D) + 1 && sum(abs(D)) < positive_infinity(); }
+matrix shrunk(matrix D) { return can_shrink(D) ? qr_thin_R(D')' : D; }
 matrix sufficient_deviations(array[] vector y, vector mu) {
-  int N = size(y);
-  if (!is_data(y) || is_data(mu) || N <= rows(y) + 1) return deviations(y, mu);
-  vector[rows(y)] centre = rows_sum(to_columns(y)) / N;
-  if (is_inf(sum(centre)) || is_nan(sum(centre))) return deviations(y, mu);
-  return append_col(qr_thin_R(deviations(y, centre)')', sqrt(N) * deviations(centre, mu));
+  if (is_data(mu) || !can_shrink(to_columns(y))) return deviations(y, mu);
+  vector[rows(y)] centre = rows_sum(to_columns(y)) / size(y);
+  return append_col(shrunk(deviations(y, centre)), sqrt(size(y)) * deviations(centre, mu));
 }
 
 void require_order(matrix D, matrix S) {
@@ -39,11 +39,11 @@ matrix checked_factor(matrix L) {
 // The log density of N vectors whose deviations are D, given a factor of the covariance or of the precision.
 real log_normal_vectors(matrix D, int N, matrix L) {
   require_order(D, L);
-  return -0.5 * dot_self(mdivide_left_tri_low(L, D)) - N * (log_diagonal(L) + 0.5 * rows(L) * log(2 * pi()));
+  return -0.5 * dot_self(mdivide_left_tri_low(L, shrunk(D))) - N * (log_diagonal(L) + 0.5 * rows(L) * log(2 * pi()));
 }
 real log_precise_vectors(matrix D, int N, matrix L) {
   require_order(D, L);
-  return -0.5 * dot_self(L' * D) + N * (log_diagonal(L) - 0.5 * rows(L) * log(2 * pi()));
+  return -0.5 * dot_self(L' * shrunk(D)) + N * (log_diagonal(L) - 0.5 * rows(L) * log(2 * pi()));
 }
 row_vector log_student_vectors(matrix D, real nu, matrix L) {
   require_order(D, L);

@@ -96,3 +96,16 @@ array[] real quantile(vector x, array[] real p) {
                               place - floor(place)));
 }
 real part_way(real from, real to, real share) { return from == to ? from : (1 - share) * from + share * to; }
+
+real hypergeometric_pFq(vector a, vector b, real z) {
+  require_finite(a);
+  require_finite(b);
+  require_finite(z);
+  real total = hypergeometric_series(a, b, z);
+  require(!is_nan(total), "the series diverges at ", z, ", or cancels too much to be summed");
+  return total;
+}
+real hypergeometric_3F2(vector a, vector b, real z) {
+  require(rows(a) == 3 && rows(b) == 2, "there are ", rows(a), " and ", rows(b), " parameters, but must be 3 and 2");
+  return hypergeometric_pFq(a, b, z);
+}
