@@ -73,7 +73,12 @@ def types(n):
             np.s_[:, 1:],
         ),
         "zero_vector": (f"sum_to_zero_vector[{n}]", n - 1, helmert, ...),
-        "zero_matrix": (f"sum_to_zero_matrix[3, {n}]", 2 * (n - 1), lambda y: helmert(helmert(grid(y, 2)).T).T, ...),
+        "zero_matrix": (
+            f"sum_to_zero_matrix[3, {n}]",
+            2 * (n - 1),
+            lambda y: np.roll(helmert(helmert(grid(y, 2)).T).T, (-1, -1), (0, 1)),
+            ...,
+        ),
         "tall_factor": (f"cholesky_factor_cov[{n}, 2]", 2 * n - 1, lambda y: covariance_factor(y, (n, 2)), ...),
         "covariance": (f"cov_matrix[{n}]", pairs + n, lambda y: gram(covariance_factor(y, (n, n))), lower),
         "factor": (

@@ -90,11 +90,16 @@ void sum_to_zero_vector_check(vector x) {
 
 int sum_to_zero_matrix_free_size(int N, int M) { return (at_least_one(N) - 1) * (at_least_one(M) - 1); }
 matrix sum_to_zero_matrix_transform(vector y, int N, int M) { return sum_to_zero_constrain(to_matrix(y, N - 1, M - 1)); }
-matrix sum_to_zero_constrain(matrix y) { return from_helmert(from_helmert(y)')'; }
+// In a matrix, Stan moves the first row and the first column of Helmert's basis to the end.
+array[] int rotation(int n, int by) { return append_array(tail(count_to(n), n - by), count_to(by)); }
+matrix sum_to_zero_constrain(matrix y) {
+  return from_helmert(from_helmert(y)')'[rotation(rows(y) + 1, 1), rotation(cols(y) + 1, 1)];
+}
 matrix sum_to_zero_jacobian(matrix y) { return sum_to_zero_constrain(y); }
 matrix sum_to_zero_unconstrain(matrix x) {
   sum_to_zero_matrix_check(x);
-  return to_helmert(to_helmert(x)')';
+  require(num_elements(x) > 0, "the matrix has no elements");
+  return to_helmert(to_helmert(x[rotation(rows(x), rows(x) - 1), rotation(cols(x), cols(x) - 1)])')';
 }
 vector sum_to_zero_matrix_unconstrain(matrix x) { return to_vector(sum_to_zero_unconstrain(x)); }
 void sum_to_zero_matrix_check(matrix x) {
