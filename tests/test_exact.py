@@ -136,7 +136,7 @@ def test_bounds_cut_the_posterior_and_the_prior(posterity, declaration, body, pr
 
 def regression(rows):
     rng = np.random.default_rng(2)
-    x = rng.normal(size=(rows, 3)) + [0, 1, 2]
+    x = rng.normal(size=(rows, 3)) + np.arange(3)
     return x, x @ [1, -1, 0.5] + rng.normal(size=rows)
 
 
