@@ -179,7 +179,12 @@ def test_new_data_must_fit_the_model(posterity):
     model = """data { int N; vector[N] x, y; int J; } parameters { vector[J] b; }
         model { b ~ normal(0, 1); y ~ normal(b[1] * x, 1); }"""
     fit = posterity.fit("exact", model, {**ROWS, "J": 1}, "--draws", 10)
-    for new, words in [({"N": 2}, "needs x"), ({"J": 2}, "size of b"), ({"X": 1}, "no variable")]:
+    for new, words in [
+        ({"N": 2}, "needs x"),
+        ({"J": 2}, "size of b"),
+        ({"z": 1}, "no variable"),
+        ({"J": 1, "X": X}, "case"),
+    ]:
         assert (
             words in posterity.run("predict", fit.folder, "--data", posterity.write("new.json", new), status=1).stderr
         )

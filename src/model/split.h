@@ -29,8 +29,8 @@ bool model_prior_log_mass(const Model *model, double *log_mass, Error *error);
 /* Whether some unbounded parameter is no density's variate, by the text alone. The arena has a trap. */
 bool program_lacks_a_prior(Arena *arena, const Program *program);
 
-/* Sets latent[i] for each statement i of the parameters block: whether it declares effects whose distribution depends
- * on other parameters, centred or not. */
+/* Sets latent[i] for each statement i of the parameters block: whether it declares effects, centred or not, whose
+ * distribution has parameters of its own. */
 bool model_latent(const Model *model, bool *latent, Error *error);
 
 /* A hash of the observed values, in any order; 0 where some of the likelihood is not a plain term. */

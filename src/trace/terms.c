@@ -1,4 +1,5 @@
 /* Recording terms, and taking them apart into observations. */
+#include "base/words.h"
 #include "trace/tracer.h"
 
 /* The rank of each argument of one observation, for the families that are not made of scalars. */
@@ -16,11 +17,10 @@ static const struct {
 };
 
 static const char *argument_ranks(const Term *term) {
-    size_t length = strlen(term->family);
+
     for (size_t i = 0; i < sizeof CONTAINER_FAMILIES / sizeof *CONTAINER_FAMILIES; i++)
-        for (const char *at = CONTAINER_FAMILIES[i].families; (at = strstr(at, term->family)); at++)
-            if (at[-1] == ' ' && at[length] == ' ')
-                return CONTAINER_FAMILIES[i].ranks;
+        if (words_have(CONTAINER_FAMILIES[i].families, term->family))
+            return CONTAINER_FAMILIES[i].ranks;
     return NULL;
 }
 
@@ -105,6 +105,9 @@ static Real marked(Tracer *tracer, Real x, Term term, bool as_written) {
     for (int i = 0; i < term.count; i++)
         arguments[i] = kept(tracer, term.arguments[i], as_written ? term.call->operands[i] : NULL);
     term.arguments = arguments;
+    for (const Activity *activity = tracer->place.activity; activity; activity = activity->enclosing)
+        if (activity->counter)
+            term.pass = hash_mix(hash_mix(term.pass, (uintptr_t)activity->counter), activity->counter->value.real.bits);
     return graph_mark(graph, x, arena_copy(graph->arena, &term, 1, sizeof term));
 }
 
@@ -183,13 +186,18 @@ static bool only_forwards(Tracer *tracer, Real result, Value variate) {
     return false;
 }
 
-Value record_call(Tracer *tracer, const Expr *call, const Value *arguments, Value result) {
+static bool call_ends_in(const Expr *call, const char *suffixes) {
     const char *suffix = strrchr(call->name, '_');
-    if (!suffix || result.kind != VALUE_SCALAR || call->operand_count == 0)
-        return result;
-    bool tail = !strcmp(suffix, "_lcdf") || !strcmp(suffix, "_lccdf") || !strcmp(suffix, "_cdf");
-    if (!tail && strcmp(suffix, "_lpdf") != 0 && strcmp(suffix, "_lupdf") != 0 && strcmp(suffix, "_lpmf") != 0 &&
-        strcmp(suffix, "_lupmf") != 0)
+    return suffix && call->operand_count && words_have(suffixes, suffix);
+}
+
+bool call_is_density(const Expr *call) {
+    return call_ends_in(call, " _lpdf _lupdf _lpmf _lupmf ");
+}
+
+Value record_call(Tracer *tracer, const Expr *call, const Value *arguments, Value result) {
+    bool tail = call_ends_in(call, " _lcdf _lccdf _cdf ");
+    if (result.kind != VALUE_SCALAR || (!tail && !call_is_density(call)))
         return result;
     if (!tail && call->function && only_forwards(tracer, result.real, arguments[0]))
         return result;

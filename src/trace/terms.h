@@ -9,6 +9,7 @@ typedef enum { TERM_DENSITY, TERM_TAIL, TERM_INCREMENT } TermKind;
 typedef struct {
     TermKind kind;
     Span span;
+    uint64_t pass;            /* tells the passes of the user's `for` loops apart; 0 outside them */
     const Expr *call;         /* NULL for an increment, and for a term that stands for a flat prior */
     const char *family;       /* "normal"; a GLM is recorded as its plain family, with the linear predictor */
     const Function *function; /* of a user's distribution */
@@ -22,6 +23,8 @@ typedef struct {
 static inline const Term *term_of(Real x) {
     return real_as(x, OP_MARK) ? real_node(x)->payload : NULL;
 }
+
+bool call_is_density(const Expr *call);
 
 /* A vectorised density is a sum over observations, each a scalar, a vector or a matrix of the variate. */
 size_t term_observations(const Term *term);

@@ -8,8 +8,9 @@
 #include "model/conjugate/internal.h"
 
 enum { GROUP_SIZE_MAX = 2000 };
-/* A pivot this small beside its column is rounding: the rows do not pin that direction down. */
-static const double SINGULAR = 1e-13;
+/* A pivot this small beside its column, for each square root of a row, is rounding: the rows do not pin that direction
+ * down. */
+static const double SINGULAR = 1e-14;
 
 static _Noreturn void fail_improper(const Conjugate *conjugate, size_t element) {
     meaning_fail(conjugate->meaning, element_symbol(conjugate->meaning, element)->variable->span,
@@ -97,7 +98,7 @@ static void solve_group(Conjugate *conjugate, Group *group) {
         double largest = 0;
         for (size_t k = 0; k <= i; k++)
             largest = fmax(largest, fabs(factor[k * (n + 1) + i]));
-        if (!(factor[i * (n + 1) + i] > SINGULAR * largest))
+        if (!(factor[i * (n + 1) + i] > SINGULAR * sqrt((double)conjugate->kernels[group->elements[i]].rows) * largest))
             fail_improper(conjugate, group->elements[i]);
         group->means[i] = factor[i * (n + 1) + n];
     }

@@ -1,18 +1,11 @@
 #include "model/meaning/flow.h"
 
-#include <string.h>
+#include "trace/terms.h"
 
 typedef struct {
     Flows *flows;
     BlockKind block;
 } Reader;
-
-bool words_have(const char *words, const char *word) {
-    for (const char *at = words; (at = strstr(at, word)); at++)
-        if (at[-1] == ' ' && at[strlen(word)] == ' ')
-            return true;
-    return false;
-}
 
 static void add_flow(const Reader *reader, const Variable *to, const Expr *from, Span span, bool compound) {
     bool accumulates = compound || expr_uses(from, &(VariableSet){&to, 1, 1});
@@ -102,11 +95,6 @@ void flows_spread(const Flows *flows, VariableSet *set) {
             if (!set_has(set, flows->flows.items[i].to) && expr_uses(flows->flows.items[i].from, set))
                 grew |= set_add(flows->arena, set, flows->flows.items[i].to);
     }
-}
-
-bool call_is_density(const Expr *call) {
-    const char *suffix = strrchr(call->name, '_');
-    return suffix && call->operand_count && words_have(" _lpdf _lupdf _lpmf _lupmf ", suffix);
 }
 
 const Variable *expr_source(const Expr *expr) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/words.h"
 #include "lang/ast.h"
 
 /* An assignment, a loop over a container, or an argument on its way into a function. */
@@ -39,11 +40,7 @@ bool expr_uses_only_data(const Expr *expr);
 /* Adds all that is made from the set's variables. */
 void flows_spread(const Flows *flows, VariableSet *set);
 
-bool call_is_density(const Expr *call);
 /* The variable whose elements an expression picks or rearranges; NULL if it computes something. */
 const Variable *expr_source(const Expr *expr);
 /* The variables of the data and transformed data blocks whose elements are variates. */
 VariableSet flows_observed(const Flows *flows);
-
-/* Whether a list such as " size rows " has the word. */
-bool words_have(const char *words, const char *word);

@@ -1,11 +1,31 @@
 #include "model/meaning/fresh.h"
 
+#include <strings.h>
+
 static bool same_sizes(Value a, Value b) {
     for (int i = 0; value_has_parts(a) && i < a.parts->count; i++)
         if (!same_sizes(a.parts->items[i], b.parts->items[i]))
             return false;
     Shape one = value_shape(a), other = value_shape(b);
     return shape_same_sizes(&one, &other);
+}
+
+static bool is_declared(const Stmt *block, const char *name) {
+    for (int i = 0; i < block->count; i++)
+        if (block->statements[i]->kind == STMT_DECLARE && strcmp(block->statements[i]->variable->name, name) == 0)
+            return true;
+    return false;
+}
+
+/* Keeping the old value would hide the slip. */
+static void refuse_near_miss(const Meaning *meaning, const Dataset *fresh, const Variable *variable) {
+    for (size_t i = 0; i < fresh->items.count; i++) {
+        const DataItem *item = &fresh->items.items[i];
+        if (strcasecmp(item->name, variable->name) == 0 &&
+            !is_declared(meaning->model->program->blocks[BLOCK_DATA], item->name))
+            meaning_fail(meaning, variable->span, NULL, "%s is missing from %s, which has %s; names are case-sensitive",
+                         variable->name, item->origin, item->name);
+    }
 }
 
 VariableSet fresh_variables(Meaning *meaning, const Dataset *fresh) {
@@ -15,6 +35,8 @@ VariableSet fresh_variables(Meaning *meaning, const Dataset *fresh) {
         const Stmt *stmt = block->statements[i];
         if (stmt->kind == STMT_DECLARE && dataset_has(meaning->tracer, fresh, stmt->variable->name, stmt->sized))
             set_add(meaning->arena, &given, stmt->variable);
+        else if (stmt->kind == STMT_DECLARE)
+            refuse_near_miss(meaning, fresh, stmt->variable);
     }
     if (given.count == 0)
         trap_raise(&meaning->workshop->trap, "%s: error: the new data name no variable of the data block",

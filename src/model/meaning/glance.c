@@ -1,6 +1,7 @@
 /* What the program's text alone says of its prior, at no cost in tracing. */
 #include "model/meaning/flow.h"
 #include "model/split.h"
+#include "trace/terms.h"
 
 static bool reaches_a_variate(const Flows *flows, const Variable *parameter) {
     VariableSet made = {0};

@@ -52,26 +52,41 @@ static void find_scaled(Meaning *meaning, const bool *standard, bool *latent) {
     arena_release(meaning->graph->work, mark);
 }
 
+/* A prior that only borrows a parameter of the likelihood, as in mu ~ normal(0, sigma), leaves its variate identified.
+ */
+static bool depends_on_hidden(Meaning *meaning, const Roots *given, size_t own, const bool *in_likelihood) {
+    const bool *used = symbols_in(meaning, given->items, given->count);
+    for (size_t s = 0; s < meaning->symbols.count; s++)
+        if (used[s] && (s == own || !in_likelihood[s]))
+            return true;
+    return false;
+}
+
 bool *meaning_latent(Meaning *meaning) {
-    bool *latent = ARENA_NEW(meaning->arena, bool, meaning->symbols.count);
-    bool *standard = ARENA_NEW(meaning->arena, bool, meaning->symbols.count);
+    size_t count = meaning->symbols.count;
+    bool *latent = ARENA_NEW(meaning->arena, bool, count), *standard = ARENA_NEW(meaning->arena, bool, count);
+    Roots *given = ARENA_NEW(meaning->arena, Roots, count);
     for (size_t p = 0; p < meaning->pieces.count; p++) {
         const Piece *piece = &meaning->pieces.items[p];
         const Term *term = term_of(piece->core);
         if (piece->side != SIDE_PRIOR || !term || term->kind != TERM_DENSITY || value_has_parts(term->arguments[0]))
             continue;
-        unsigned given = 0;
-        for (int i = 1; i < term->count; i++)
-            given |= value_traits(meaning, term->arguments[i]);
+        const Symbol *last = NULL;
         for (size_t i = 0; i < value_size(term->arguments[0]); i++) {
             const Symbol *symbol = cell_symbol(meaning, value_cell(term->arguments[0], i));
-            if (!symbol)
+            if (!symbol || symbol == last)
                 continue;
-            latent[symbol - meaning->symbols.items] |= (given & HAS_PARAMETER) != 0;
-            standard[symbol - meaning->symbols.items] |=
-                symbol->count > 1 && !symbol->lower.kind && !term->function && is_standard_normal(term);
+            last = symbol;
+            size_t s = (size_t)(symbol - meaning->symbols.items);
+            for (int k = 1; k < term->count; k++)
+                add_roots(meaning, &given[s], term->arguments[k]);
+            standard[s] |= symbol->count > 1 && !symbol->lower.kind && !term->function && is_standard_normal(term);
         }
     }
+    Real likelihood = meaning_sum(meaning, SIDE_LIKELIHOOD);
+    const bool *in_likelihood = symbols_in(meaning, &likelihood, 1);
+    for (size_t s = 0; s < count; s++)
+        latent[s] = depends_on_hidden(meaning, &given[s], s, in_likelihood);
     find_scaled(meaning, standard, latent);
     return latent;
 }

@@ -137,6 +137,19 @@ void meaning_resolve(Meaning *meaning, Real *roots, size_t count) {
     graph_rewrite(meaning->graph, roots, count, resolve_node, meaning);
 }
 
+bool *symbols_in(Meaning *meaning, const Real *roots, size_t count) {
+    bool *found = ARENA_NEW(meaning->arena, bool, meaning->symbols.count);
+    ArenaMark mark = arena_mark(meaning->graph->work);
+    Walk walk = graph_walk(meaning->graph, roots, count);
+    for (size_t i = 0; i < walk.count; i++) {
+        const Symbol *symbol = cell_symbol(meaning, (Cell){real_of(walk.nodes[i]), 0});
+        if (symbol)
+            found[symbol - meaning->symbols.items] = true;
+    }
+    arena_release(meaning->graph->work, mark);
+    return found;
+}
+
 static Cell pack_cell(const Node *pack, size_t row) {
     const uint32_t *starts = pack->payload;
     uint32_t low = 0, high = pack->count;

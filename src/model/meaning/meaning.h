@@ -78,6 +78,9 @@ void meaning_bind_parameters(Meaning *meaning, Real values);
 /* Replaces each symbol with what it stands for, and drops the marks. */
 void meaning_resolve(Meaning *meaning, Real *roots, size_t count);
 
+/* By symbol: whether the roots are made from it. */
+bool *symbols_in(Meaning *meaning, const Real *roots, size_t count);
+
 /* One row of a value. */
 typedef struct {
     Real x;

@@ -2,7 +2,6 @@
  * is about, and which observed values its arguments use. */
 #include "model/predict.h"
 
-#include "graph/walk.h"
 #include "model/meaning/fresh.h"
 #include "model/meaning/query.h"
 
@@ -22,10 +21,24 @@ typedef struct {
     bool done;
 } Drawn;
 
+static void note_kept(Query *query, Meaning *meaning, const Dataset *fresh) {
+    VariableSet given = fresh_variables(meaning, fresh);
+    const Stmt *block = meaning->model->program->blocks[BLOCK_DATA];
+    const char *list = NULL;
+    for (int i = 0; i < block->count; i++) {
+        const Variable *variable = block->statements[i]->variable;
+        if (block->statements[i]->kind == STMT_DECLARE && !set_has(&given, variable))
+            list = arena_format(meaning->arena, "%s%s%s", list ? list : "", list ? ", " : "", variable->name);
+    }
+    if (list)
+        query_add_note(query, "The new data leave out %s; old values are used where their sizes still fit.", list);
+}
+
 static void rebind(Query *query, Meaning *meaning, Request *request, const VariableSet *observed) {
     const Dataset *fresh = request->options.fresh;
     if (fresh && !request->learnt) {
         request->learnt = learnt_create(meaning, fresh, query_arena(query));
+        note_kept(query, meaning, fresh);
         const char *list = learnt_list(request->learnt, meaning->arena);
         if (list)
             query_add_note(query, "These keep their values from the training data: %s.", list);
@@ -72,20 +85,6 @@ static void draw_piece(Meaning *meaning, const Piece *piece, Drawn *drawn) {
         own->cells[cell.row] = value_at(meaning->context, draw, i);
     }
     arena_release(meaning->context->scratch, mark);
-}
-
-/* Which symbols the roots are made from. */
-static bool *symbols_in(Meaning *meaning, const Real *roots, size_t count) {
-    bool *found = ARENA_NEW(meaning->arena, bool, meaning->symbols.count);
-    ArenaMark mark = arena_mark(meaning->graph->work);
-    Walk walk = graph_walk(meaning->graph, roots, count);
-    for (size_t i = 0; i < walk.count; i++) {
-        const Symbol *symbol = cell_symbol(meaning, (Cell){real_of(walk.nodes[i]), 0});
-        if (symbol)
-            found[symbol - meaning->symbols.items] = true;
-    }
-    arena_release(meaning->graph->work, mark);
-    return found;
 }
 
 static void find_dependence(Meaning *meaning, Drawn *drawn) {

@@ -24,25 +24,59 @@ static bool is_sum_over_observations(const Piece *piece) {
     return term && (term->kind == TERM_DENSITY || (piece->weight > 0 && strstr(term->call->name, "_lc")));
 }
 
-/* Adds the observations of one run of a statement: those of its densities if it only adds them up. */
+static bool varies(Meaning *meaning, const Piece *piece) {
+    return piece->side == SIDE_LIKELIHOOD &&
+           (is_sum_over_observations(piece) || real_traits(meaning, piece->value) & HAS_PARAMETER);
+}
+
+/* Whether the pieces are only parts of one observation: several, of which one is not about a data variable. So is
+ * `0 ~ bernoulli(theta); y[n] ~ poisson(lambda) T[1, ];` in a hurdle model. */
+static bool are_parts(Meaning *meaning, const Piece *pieces, size_t count) {
+    size_t varying = 0;
+    bool unnamed = false;
+    for (const Piece *piece = pieces; piece < pieces + count; piece++) {
+        if (!varies(meaning, piece))
+            continue;
+        varying++;
+        unnamed |= !is_sum_over_observations(piece) ||
+                   !expr_uses(term_of(piece->core)->call->operands[0], &meaning->from_data);
+    }
+    return varying > 1 && unnamed;
+}
+
+static uint64_t pass_of(const Piece *piece) {
+    return piece->increment ? piece->increment->pass : term_of(piece->core) ? term_of(piece->core)->pass : 0;
+}
+
+/* How many pieces make up the next observations: a pass of a loop if they are parts of one, and otherwise a run. */
+static size_t next_group(Meaning *meaning, size_t first) {
+    const Piece *pieces = meaning->pieces.items + first;
+    size_t count = 1;
+    bool starts_pass = pass_of(pieces) && (first == 0 || pass_of(pieces - 1) != pass_of(pieces));
+    while (starts_pass && first + count < meaning->pieces.count && pass_of(&pieces[count]) == pass_of(pieces))
+        count++;
+    return are_parts(meaning, pieces, count) ? count : pieces_run(meaning, first);
+}
+
 static void add_observations(Query *query, Meaning *meaning, const Piece *pieces, size_t count, Values *observations) {
     Context *context = meaning->context;
     Real total = real_number(0);
-    bool by_terms = true, all_likelihood = true;
+    bool by_terms = !are_parts(meaning, pieces, count), as_added = pieces->increment;
     for (size_t i = 0; i < count; i++) {
-        all_likelihood &= pieces[i].side == SIDE_LIKELIHOOD;
+        as_added &= pieces[i].side == SIDE_LIKELIHOOD && pieces[i].increment == pieces->increment;
         if (pieces[i].side != SIDE_LIKELIHOOD)
             continue;
         if (pieces[i].conditional)
             meaning_fail(meaning, pieces[i].span, "move the condition into the arguments, with ?:",
                          "whether this runs depends on a parameter, so it is not the likelihood of an observation");
         total = graph_add(meaning->graph, total, pieces[i].value);
-        by_terms &= is_sum_over_observations(&pieces[i]) || !(real_traits(meaning, pieces[i].value) & HAS_PARAMETER);
+        by_terms &= is_sum_over_observations(&pieces[i]) || !varies(meaning, &pieces[i]);
     }
     if (!by_terms) {
-        Value added = all_likelihood && pieces->increment ? pieces->increment->arguments[0] : value_real(total);
-        LIST_PUSH(meaning->arena, *observations, added);
-        query_add_note(query, "Each number that line %d adds counts as one observation.",
+        LIST_PUSH(meaning->arena, *observations, as_added ? pieces->increment->arguments[0] : value_real(total));
+        query_add_note(query,
+                       as_added ? "Each number that line %d adds counts as one observation."
+                                : "What one pass of the loop adds, from line %d on, counts as one observation.",
                        span_line(pieces->increment ? pieces->increment->span : pieces->span));
     }
     for (size_t i = 0; by_terms && i < count; i++) {
@@ -83,7 +117,7 @@ static Value pointwise_likelihood(Query *query, Meaning *meaning, Value values, 
     meaning_demand_split(meaning);
     Values observations = {0};
     for (size_t first = 0, count; first < meaning->pieces.count; first += count) {
-        count = pieces_run(meaning, first);
+        count = next_group(meaning, first);
         add_observations(query, meaning, meaning->pieces.items + first, count, &observations);
     }
     note_reuse(query, meaning);
