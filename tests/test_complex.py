@@ -34,9 +34,10 @@ def eigen(a):
 
 
 NUMPY = {**vars(np), "fft": np.fft, "eigen": eigen, "standard": standard}
+CIRCULAR = ["sin", "cos", "tan", "sinh", "cosh", "tanh"]
 SCALARS = {
-    **{f"{f}(z)": f"{f}(z)" for f in "exp log log10 sqrt sin cos tan sinh cosh tanh abs conj".split()},
-    **{f"a{f}(z)": f"arc{f}(z)" for f in "sin cos tan sinh cosh tanh".split()},
+    **{f"{f}(z)": f"{f}(z)" for f in ["exp", "log", "log10", "sqrt", "abs", "conj", *CIRCULAR]},
+    **{f"a{f}(z)": f"arc{f}(z)" for f in CIRCULAR},
     "arg(z) + norm(w) + norm(x) + get_imag(x)": "angle(z) + abs(w)**2 + x * x",
     "polar(2 + x, x) + proj(z) + to_complex() + to_complex(x)": "(2 + x) * exp(1j * x) + z + x",
     "(z - 2) * w / (3i + x * z) + 1 / w - z / x": "(z - 2) * w / (3j + x * z) + 1 / w - z / x",

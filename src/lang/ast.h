@@ -206,6 +206,7 @@ typedef struct {
     int slot_count;
     int function_count;
     Function **functions;
+    const Expr *absent_call; /* the first call of a function that Posterity cannot run, if any */
     int warning_count;
     const char **warnings;
 } Program;

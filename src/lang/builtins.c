@@ -30,6 +30,10 @@ const char *builtin_patterns(Arena *arena, const char *name) {
     return NULL;
 }
 
+bool builtin_is_absent(const char *name) {
+    return strstr(name, "laplace_") != NULL;
+}
+
 /* Copies the word at the cursor and steps to the next. */
 static const char *take_word(Arena *arena, const char **cursor) {
     size_t length = strcspn(*cursor, " ");
@@ -39,23 +43,24 @@ static const char *take_word(Arena *arena, const char **cursor) {
 }
 
 static int compare_builtins(const void *a, const void *b) {
-    return strcmp(((const Builtin *)a)->name, ((const Builtin *)b)->name);
+    return strcmp(((const BuiltinEntry *)a)->name, ((const BuiltinEntry *)b)->name);
 }
 
-const Builtin *builtin_list(Arena *arena, size_t *count) {
-    LIST(Builtin) list = {0};
+const BuiltinEntry *builtin_list(Arena *arena, size_t *count) {
+    LIST(BuiltinEntry) list = {0};
     for (size_t i = 0; i < TABLE_COUNT; i++)
         for (const BuiltinRow *row = tables[i]; row->names; row++)
             for (const char *names = row->names; *names;) {
                 const char *stem = take_word(arena, &names), *suffixes = row->suffixes ? row->suffixes : "";
                 do {
                     const char *suffix = take_word(arena, &suffixes);
-                    LIST_PUSH(arena, list,
-                              (Builtin){arena_format(arena, "%s%s", stem, suffix), row_patterns(arena, row, suffix)});
+                    LIST_PUSH(
+                        arena, list,
+                        (BuiltinEntry){arena_format(arena, "%s%s", stem, suffix), row_patterns(arena, row, suffix)});
                 } while (*suffixes);
             }
     if (list.count)
-        qsort(list.items, list.count, sizeof(Builtin), compare_builtins);
+        qsort(list.items, list.count, sizeof(BuiltinEntry), compare_builtins);
     *count = list.count;
     return list.items;
 }

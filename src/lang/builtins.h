@@ -19,10 +19,13 @@
 typedef struct {
     const char *name;
     const char *patterns;
-} Builtin;
+} BuiltinEntry;
 
 /* NULL when there is no such function. The _lupdf and _lupmf forms go by their _lpdf and _lpmf names. */
 const char *builtin_patterns(Arena *arena, const char *name);
 
+/* A function of Stan's that Posterity checks but cannot run. */
+bool builtin_is_absent(const char *name);
+
 /* Every built-in function, sorted by name. */
-const Builtin *builtin_list(Arena *arena, size_t *count);
+const BuiltinEntry *builtin_list(Arena *arena, size_t *count);

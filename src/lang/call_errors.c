@@ -47,7 +47,7 @@ static const char *hint_similar(Checker *checker, const char *name, bool distrib
         if (compiler->symbols[i] && compiler->symbols[i]->user_function)
             offer_function(checker->arena, &miss, compiler->symbols[i]->name, distribution);
     size_t count = 0;
-    const Builtin *builtins = builtin_list(checker->arena, &count);
+    const BuiltinEntry *builtins = builtin_list(checker->arena, &count);
     for (size_t i = 0; i < count; i++)
         offer_function(checker->arena, &miss, builtins[i].name, distribution);
     return near_miss_hint(checker->compiler, &miss);

@@ -1,4 +1,5 @@
 /* Calls and distribution statements, and where the suffix of a name lets them appear. */
+#include "lang/builtins.h"
 #include "lang/checker.h"
 
 static bool in_function_ending(const Checker *checker, const char *suffix) {
@@ -71,6 +72,11 @@ static void apply_match(Checker *checker, Expr *call, Symbol *symbol, const Matc
         if (call->operands[i]->kind == EXPR_FUNCTION)
             call->operands[i]->function = match->callbacks[next++];
     note_call(checker, call);
+    if (!call->function && !checker->absent_call && builtin_is_absent(call->name)) {
+        checker->absent_call = call;
+        warn_at(checker->compiler, call->span,
+                arena_format(checker->arena, "%s is valid Stan, but Posterity cannot run it", call->name));
+    }
 }
 
 void check_call(Checker *checker, Expr *call) {

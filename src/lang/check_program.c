@@ -102,4 +102,5 @@ void check_program(Compiler *compiler, Program *program) {
     for (checker.block = BLOCK_DATA; checker.block < BLOCK_COUNT; checker.block++)
         check_statement(&checker, program->blocks[checker.block]);
     check_likelihoods(&checker);
+    program->absent_call = checker.absent_call;
 }

@@ -12,7 +12,8 @@ typedef struct {
     bool in_top_level_size;
     int loop_depth;
     LIST(const Expr *) likelihoods; /* the functions given to Laplace approximations */
-    const SizedType *last_sized;    /* `real a, b;` shares one, which is checked once */
+    const Expr *absent_call;
+    const SizedType *last_sized; /* `real a, b;` shares one, which is checked once */
 } Checker;
 
 /* How a statement can end. */

@@ -16,6 +16,11 @@ void trace_block(Tracer *tracer, BlockKind block) {
 
 void trace_data(Tracer *tracer, const Dataset *data) {
     tracer_enter(tracer);
+    const Expr *absent = tracer->setup.program->absent_call;
+    if (absent) {
+        tracer_point_at(tracer, absent->span);
+        tracer_halt(tracer, STOP_ERROR, "Posterity does not have the function %s yet", absent->name);
+    }
     const Stmt *body = tracer->setup.program->blocks[BLOCK_DATA];
     for (int i = 0; i < body->count; i++) {
         const Stmt *stmt = body->statements[i];

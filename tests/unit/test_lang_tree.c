@@ -203,7 +203,7 @@ static void test_every_builtin_is_listed_once_and_reads(void **state) {
     if (setjmp(bench->trap.jump))
         fail_msg("%s", bench->error.message);
     size_t count = 0;
-    const Builtin *builtins = builtin_list(&bench->arena, &count);
+    const BuiltinEntry *builtins = builtin_list(&bench->arena, &count);
     assert_int_equal(count, 563 + 33); /* those with fixed signatures, and the variadic ones */
     for (size_t i = 0; i < count; i++) {
         assert_true(i == 0 || strcmp(builtins[i - 1].name, builtins[i].name) < 0);
