@@ -64,10 +64,10 @@ def test_ode_has_a_gradient_for_every_argument(posterity, call, tolerance, way):
     assert_matches(posterity, program(CHAIN, body, way, "y[1]"), chain, tolerance)
 
 
-@pytest.mark.parametrize("way", ["traced", "slow"])
-def test_stiff_ode(posterity, way):
+@pytest.mark.parametrize(("solver", "way"), [("bdf", "traced"), ("bdf", "slow"), ("rk45", "traced")])
+def test_stiff_ode(posterity, solver, way):
     functions = "vector f(real t, vector y, real k, real w) { LOOP return [k * (cos(w * t) - y[1]), y[1]]'; }"
-    body = "target += sum(ode_bdf(f, [p[3], p[4]]', 0, {1, 2}, 1e7 * p[1], p[2])[2]);"
+    body = f"target += sum(ode_{solver}_tol(f, [p[3], p[4]]', 0, {{1, 2}}, 1e-10, 1e-10, 9000, 1e7 * p[1], p[2])[2]);"
 
     def truth(p):
         k, w = 1e7 * p[0], p[1]
@@ -246,3 +246,20 @@ def test_failures_say_why(posterity, call, words):
     points = posterity.write("points.json", {"points": [{"x": POINTS[0]}]})
     status = 1 if "must return" in words or "tolerance is" in words else 0  # these fail at every point
     assert words in posterity.run("logp", *model, "--points", points, status=status).stderr
+
+
+def test_solvers_in_a_long_loop(posterity):
+    functions = "vector f(real t, vector y, real k) { return -k * y; }"
+    body = "for (i in 1:300) target += ode_adams(f, [p[2]]', 0, {i / 300.0}, p[1])[1, 1];"
+    truth = lambda p: p[1] * np.exp(-p[0] * np.arange(1, 301) / 300).sum()  # noqa: E731
+    assert_matches(posterity, program(functions, body), truth, 1e-8)
+
+
+def test_an_absent_function_is_refused_before_anything_runs(posterity):
+    model = """
+        transformed data { print("ran"); }
+        generated quantities { if (0) print(generate_laplace_options(2)); }"""
+    assert "generate_laplace_options is valid Stan" in posterity.run("check", *posterity.inputs(model)).stderr
+    message = posterity.refusal(model)
+    assert "model.stan:3:45: error: Posterity does not have the function generate_laplace_options" in message
+    assert "ran\n" not in message

@@ -34,16 +34,16 @@ static size_t work_count(const Problem *problem, size_t lanes) {
 #define OVER_TIME                                                                                                      \
     .check = check_times, .work_count = work_count, .first_input = 1, .start_matters = true, .variable = "time"
 
-static const Method EXPLICIT = {OVER_TIME, .solve_lanes = step_lanes};
-
 #ifdef POSTERITY_SUNDIALS
-/* Many systems given to a stiff solver are not stiff, or only at some points, so the explicit method has a try. */
-static const Method STIFF = {OVER_TIME, .solve_lanes = step_lanes, .solve_one = solve_stiff_ode,
-                             .release = implicit_release, .needs_jacobian = true};
+/* Warm-up takes almost any system to points where it is stiff, and many that are given to a stiff solver are so at few
+ * points or none. So both kinds start with the explicit method, and differ in how readily they leave it. */
+#define SWITCHING OVER_TIME, .solve_lanes = step_lanes, .solve_one = solve_stiff_ode, .release = implicit_release
+static const Method EXPLICIT = {SWITCHING};
+static const Method STIFF = {SWITCHING, .needs_jacobian = true, .expects_stiffness = true};
 static const Method DAE = {OVER_TIME, .solve_one = solve_dae, .release = implicit_release, .needs_jacobian = true};
 #define ADAMS STIFF
 #else
-static const Method STIFF = {0}, DAE = {0};
+static const Method EXPLICIT = {OVER_TIME, .solve_lanes = step_lanes}, STIFF = {0}, DAE = {0};
 #define ADAMS EXPLICIT
 #endif
 

@@ -4,7 +4,7 @@
 #include "solvers/problem.h"
 
 /* The explicit stepper, built for each instruction set, takes as many lanes as the caller has, from `first_lane`.
- * If the method has a solve_one, it leaves to that the lanes that fail or turn out to be stiff. */
+ * If the method has a solve_one, it leaves to that the lanes that turn out to be stiff. */
 typedef void Stepper(const Attempt *attempt, size_t first_lane);
 Stepper step_lanes_baseline, step_lanes_avx2, step_lanes_avx512;
 

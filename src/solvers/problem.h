@@ -45,10 +45,11 @@ typedef struct {
     Outcome (*check)(const Attempt *attempt, size_t lane);
     size_t (*work_count)(const Problem *problem, size_t caller_lanes);
     void (*release)(void *state);
-    size_t first_input;   /* the variables before this one are never differentiated */
-    bool needs_jacobian;  /* even for values alone */
-    bool start_matters;   /* it is more than a guess */
-    const char *variable; /* what messages call the first variable; NULL for nothing */
+    size_t first_input;     /* the variables before this one are never differentiated */
+    bool needs_jacobian;    /* even for values alone */
+    bool expects_stiffness; /* solve_one gets every lane at which solve_lanes fails */
+    bool start_matters;     /* it is more than a guess */
+    const char *variable;   /* what messages call the first variable; NULL for nothing */
 } Method;
 
 struct Problem {

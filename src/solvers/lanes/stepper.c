@@ -30,6 +30,9 @@ static const double QUARTIC_WEIGHTS[STAGES] = {-12715105075. / 11282082432,  0,
  * more steps than the first of these, plus the second times the share of the time span that it has covered. */
 #define PATIENCE_AT_START 200
 #define PATIENCE_OVER_SPAN 4000
+/* Unless the user asked for an implicit method, the lane must also look stiff, and its Jacobian be cheap to factor. */
+#define STIFF_STEPS 20
+#define HANDED_STATES_MAX 100
 
 typedef struct {
     const Attempt *attempt;
@@ -40,6 +43,7 @@ typedef struct {
     Mask live;
     Vec time, next_time;
     Vec next_output; /* its number, from 0 */
+    Vec stiff_steps; /* how many more of the recent steps looked stiff than did not */
     Vec steps;       /* since the last output */
 } Run;
 
@@ -64,7 +68,7 @@ static void finish(Run *run, Mask lanes, Outcome outcome) {
     const Attempt *attempt = run->attempt;
     lanes &= run->live;
     run->live &= ~lanes;
-    if (outcome != SOLVED && run->problem->method->solve_one)
+    if (outcome != SOLVED && run->problem->method->expects_stiffness)
         return;
     store_row(run, attempt->outcome, 0, lanes, splat(outcome));
     for (size_t i = 0; outcome != SOLVED && i <= run->n; i++)
@@ -237,6 +241,31 @@ static void advance(Run *run, Mask accepted) {
     }
 }
 
+/* The last two stages are at one time, so they measure the Jacobian's largest eigenvalue (Hairer and Wanner 1996,
+ * IV.2). The method is stable up to a step of 3.3 over that. */
+static Mask looks_stiff(const Run *run) {
+    Vec weights[STAGES], rise = splat(0), distance = splat(0);
+    for (int s = 0; s < STAGES; s++)
+        weights[s] = splat(WEIGHTS[STAGES - 1][s] - WEIGHTS[STAGES - 2][s]);
+    for (size_t j = 0; j < run->size; j++) {
+        rise += magnitude(run->slopes[STAGES - 1][j] - run->slopes[STAGES - 2][j]);
+        distance += magnitude(
+            multiply_add(weights[1], run->slopes[1][j], combine(run->slopes, j, splat(0), weights, STAGES - 1)));
+    }
+    return rise > 2 * distance;
+}
+
+static void hand_over(Run *run, Mask slow, Mask accepted) {
+    if (!any(slow & run->live))
+        return;
+    if (!run->problem->method->expects_stiffness) {
+        Vec votes = keep(slow & accepted, choose(looks_stiff(run), splat(1), splat(-1)));
+        run->stiff_steps = larger(run->stiff_steps + votes, splat(0));
+        slow &= run->stiff_steps >= STIFF_STEPS;
+    }
+    finish_any(run, slow, UNSOLVED);
+}
+
 void BUILD_NAME(step_lanes)(const Attempt *attempt, size_t first_lane) {
     const Problem *problem = attempt->problem;
     size_t n = problem->start_count;
@@ -244,6 +273,8 @@ void BUILD_NAME(step_lanes)(const Attempt *attempt, size_t first_lane) {
     start(&run);
     Vec begin = run.time, end = load_row(&run, attempt->bounds, problem->bound_count - 1), h = splat(FIRST_STEP);
     Vec patience = PATIENCE_OVER_SPAN / (end - begin);
+    bool can_hand_over = problem->method->expects_stiffness ||
+                         (problem->method->solve_one && problem->direction_count && n <= HANDED_STATES_MAX);
     for (size_t tries = 0; any(run.live); tries++) {
         Mask is_last = run.time + h > end;
         h = keep(run.live, choose(is_last, end - run.time, h));
@@ -252,13 +283,13 @@ void BUILD_NAME(step_lanes)(const Attempt *attempt, size_t first_lane) {
         run.steps += keep(accepted, splat(1));
         finish_any(&run, run.steps > problem->max_steps, TOO_MANY_STEPS);
         write_outputs(&run, accepted, h, reached);
+        if (tries > PATIENCE_AT_START && can_hand_over)
+            hand_over(&run, (double)tries > PATIENCE_AT_START + patience * (run.time - begin), accepted);
         advance(&run, accepted);
         run.time = choose(accepted, reached, run.time);
         h *= step_factor(error);
-        Mask stuck = ~accepted & ((run.time + h == run.time) | (h < 1e-100));
+        Mask stuck = (error >= 0.5) & ((run.time + h == run.time) | (h < 1e-100));
         finish_any(&run, stuck & (error == INFINITY), FUNCTION_NOT_FINITE);
         finish_any(&run, stuck, STEP_VANISHED);
-        if (problem->method->solve_one)
-            finish_any(&run, (double)tries > PATIENCE_AT_START + patience * (run.time - begin), UNSOLVED);
     }
 }
