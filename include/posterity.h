@@ -52,7 +52,7 @@ typedef struct {
 PosterityData *posterity_data_create(PosterityError *error);
 void posterity_data_free(PosterityData *data);
 
-/* Adds the variables of a file in Stan's JSON format. */
+/* Adds the variables of a file in Stan's JSON format, or the columns of a CSV or TSV file. */
 bool posterity_data_read(PosterityData *data, const char *path, PosterityError *error);
 /* Adds a variable from text such as "theta=0.5" or "beta=[1, 2]". */
 bool posterity_data_assign(PosterityData *data, const char *assignment, PosterityError *error);
@@ -60,6 +60,23 @@ bool posterity_data_assign(PosterityData *data, const char *assignment, Posterit
 bool posterity_data_set(PosterityData *data, const char *name, PosterityArray array, PosterityError *error);
 /* The array lasts as long as the data. */
 bool posterity_data_get(const PosterityData *data, const char *name, PosterityArray *array, PosterityError *error);
+
+/* A column of a table, such as a data frame. A model takes the columns that its data block names; see docs/data.md. */
+typedef struct {
+    const char *table; /* for messages; columns of one table share their rows */
+    const char *name;
+    size_t rows;
+    const double *values;      /* NaN is a missing value. With labels, these are codes: 1 for the first label */
+    const char *const *labels; /* NULL for numbers; otherwise distinct, in UTF-8 */
+    size_t label_count;
+    bool ordered; /* the labels keep their order, and unused ones their place; otherwise those in use are sorted */
+} PosterityTableColumn;
+
+/* Adds a copy of a column. */
+bool posterity_data_add_column(PosterityData *data, PosterityTableColumn column, PosterityError *error);
+/* Fills a variable from a column of another name, or a matrix from several. The name "1" is a column of ones. */
+bool posterity_data_select(PosterityData *data, const char *name, size_t count, const char *const *columns,
+                           PosterityError *error);
 
 /* ---- Models: a program bound to its data ---- */
 
@@ -78,6 +95,9 @@ typedef struct {
 PosterityModel *posterity_model_create(PosterityProgram *program, PosterityData *data,
                                        const PosterityModelOptions *options, PosterityError *error);
 void posterity_model_free(PosterityModel *model);
+
+/* What was done with the data unasked, a sentence at a time. NULL past the last one. */
+const char *posterity_model_note(const PosterityModel *model, size_t index);
 
 /* Of the unconstrained space, whose coordinates are Stan's. */
 size_t posterity_model_dimension(const PosterityModel *model);
