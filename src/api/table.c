@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/fit.h"
+#include "api/hypotheses.h"
 
 enum {
     ROWS_UNFOLDED = 40, /* a table no longer than this is shown whole */
@@ -144,6 +144,7 @@ void print_wrapped(Text *text, const char *words) {
 
 char *posterity_fit_text(const PosterityFit *fit, bool all, PosterityError *error) {
     Text text = {0};
+    hypotheses_print(&text, fit, all);
     if (fit->draws->column_count > 0) {
         print_table(&text, fit, all);
         text_add(&text, "\n", 1);

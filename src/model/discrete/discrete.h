@@ -5,11 +5,17 @@
 #pragma once
 
 #include "base/discrete_range.h"
-#include "model/model.h"
+#include "model/split.h"
 
 const DiscreteRange *model_discrete(const Model *model, size_t *count);
 /* Why they cannot be summed out, as a clause; NULL if they can, or if there are none. */
 const char *model_discrete_obstacle(const Model *model);
+
+/* For a model whose parameters are all discrete: which of them a column holds; which columns, if any, may hold random
+ * draws; and a query of one row, the log prior as the program writes it. */
+size_t model_discrete_place(const Model *model, size_t column);
+const bool *model_random_columns(const Model *model);
+Query *query_create_discrete_prior(const Model *model, int lanes, Error *error);
 
 /* model_unconstrain, which also overwrites the discrete values of the parameters that `values` names. */
 bool model_read_start(const Model *model, const Dataset *values, double *point, double *discrete, Error *error);

@@ -11,6 +11,14 @@ const char *model_discrete_obstacle(const Model *model) {
     return model->discrete.obstacle;
 }
 
+size_t model_discrete_place(const Model *model, size_t column) {
+    return model->layout.rows.items[column];
+}
+
+const bool *model_random_columns(const Model *model) {
+    return model->discrete.random_columns;
+}
+
 void discrete_declare(Model *model, const TraceSetup *setup) {
     Discrete *discrete = &model->discrete;
     Graph *graph = setup->graph;
@@ -31,21 +39,48 @@ void discrete_declare(Model *model, const TraceSetup *setup) {
     discrete->ranges = ranges;
 }
 
+/* For each of the first `count` columns, whether its row of `values` depends on the input. */
+static bool *columns_using(Model *model, Real values, size_t count, Real input) {
+    Graph *graph = &model->workshop.graph;
+    bool *uses = ARENA_NEW(graph->arena, bool, count);
+    ArenaMark mark = arena_mark(graph->work);
+    Real *rows = ARENA_NEW(graph->work, Real, count);
+    for (size_t c = 0; c < count; c++)
+        rows[c] = graph_element(graph, values, model->layout.rows.items[c]);
+    Walk walk = graph_walk(graph, rows, count);
+    bool *reached = ARENA_NEW(graph->work, bool, walk.count);
+    for (size_t place = 0; place < walk.count; place++) {
+        const Node *node = walk.nodes[place];
+        reached[place] = real_same(real_of(node), input);
+        for (uint32_t i = 0; i < node->count; i++)
+            reached[place] |= !real_is_number(node->operands[i]) && reached[walk_place(&walk, node->operands[i])];
+    }
+    for (size_t c = 0; c < count; c++)
+        uses[c] = !real_is_number(rows[c]) && reached[walk_place(&walk, rows[c])];
+    arena_release(graph->work, mark);
+    return uses;
+}
+
 static bool shapes_continuous(Model *model) {
     if (!model->parameters_traced)
         return true;
+    size_t count = model->layout.ends[BLOCK_PARAMETERS];
+    const bool *uses = columns_using(model, model->parameter_values, count, model->discrete.input);
+    for (size_t c = 0; c < count; c++)
+        if (uses[c] && !model->layout.columns.items[c].integer)
+            return true;
+    return false;
+}
+
+static const bool *find_random_columns(Model *model) {
     Graph *graph = &model->workshop.graph;
-    ArenaMark mark = arena_mark(graph->work);
-    LIST(Real) values = {0};
-    for (size_t i = 0; i < model->layout.ends[BLOCK_PARAMETERS]; i++)
-        if (!model->layout.columns.items[i].integer)
-            LIST_PUSH(graph->work, values, graph_element(graph, model->parameter_values, model->layout.rows.items[i]));
-    Walk walk = graph_walk(graph, values.items, values.count);
-    bool found = false;
-    for (size_t place = 0; place < walk.count; place++)
-        found = found || real_same(real_of(walk.nodes[place]), model->discrete.input);
-    arena_release(graph->work, mark);
-    return found;
+    size_t count = model->layout.columns.count;
+    if (model->generated_traced)
+        return columns_using(model, model->all_values, count, graph_input(graph, INPUT_KEY, 1));
+    bool *random = ARENA_NEW(graph->arena, bool, count);
+    for (size_t c = model->layout.ends[BLOCK_TRANSFORMED_PARAMETERS]; c < count; c++)
+        random[c] = true;
+    return random;
 }
 
 static bool eliminate_posterior(Model *model, Reduction reduction, Elimination *result) {
@@ -59,6 +94,7 @@ void discrete_prepare(Model *model, const TraceSetup *setup) {
     if (!discrete->count)
         return;
     discrete->shape_continuous = shapes_continuous(model);
+    discrete->random_columns = model->dimension ? NULL : find_random_columns(model);
     if (!model->density_traced && !discrete_trace_cases(model, setup))
         discrete->obstacle = "a loop, size or slice depends on the parameters";
     else if (model->density.may_be_fatal)

@@ -16,6 +16,7 @@ typedef struct {
     const DiscreteRange *ranges;
     Real input, *cells;    /* the graph's input, and its elements; `cells` is NULL without discrete parameters */
     bool shape_continuous; /* a continuous parameter's bound or scale depends on them */
+    const bool *random_columns;
     const char *obstacle;
     Elimination posterior, most_probable; /* the second is made when first asked for */
     Neighbourhoods neighbourhoods;        /* likewise */

@@ -17,6 +17,8 @@ void require_logits(vector beta) {
 // The sum of the log probabilities of many outcomes.
 real sum_at(vector log_theta, array[] int y) {
   require_category(y, rows(log_theta));
+  // Discrete parameters keep a term each, so that they can be summed out one by one.
+  if (!is_data(y)) return sum(log_theta[y]);
   return sum(multiply_or_zero(tally(y, rows(log_theta)), log_theta));
 }
 
@@ -142,7 +144,7 @@ real ordered_logistic_lpmf(int y, real eta, vector c) {
 real ordered_logistic_lpmf(array[] int y, vector eta, vector c) {
   require_ordinal(y, eta, c);
   return -sum(log1p_exp(lower_cuts(c)[y] - eta) + log1p_exp(eta - upper_cuts(c)[y]))
-         + dot_product(tally(y, rows(c) + 1), log1m_exp(lower_cuts(c) - upper_cuts(c)));
+         + sum_at(log1m_exp(lower_cuts(c) - upper_cuts(c)), y);
 }
 vector ordered_logistic_lpmf(array[] int y, vector eta, array[] vector c) {
   require_finite(eta);

@@ -1,0 +1,167 @@
+#include "api/hypotheses.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/threads.h"
+#include "fit/enumerate.h"
+#include "model/discrete/discrete.h"
+
+enum { LISTED_MAX = 2000, ROWS_UNFOLDED = 40, ROWS_FOLDED = 20, CELL_SIZE = 32 };
+static const double PROGRESS_SECONDS = 0.05;
+
+typedef struct {
+    size_t hypothesis;
+    double posterior;
+} Entry;
+
+typedef struct {
+    const PosterityRun *run;
+    double next;
+} Progress;
+
+bool model_is_enumerable(const PosterityModel *model) {
+    size_t count;
+    model_discrete(model->compiled, &count);
+    return count > 0 && count == posterity_model_parameter_count(model);
+}
+
+static bool relay_progress(void *context, size_t done, size_t total) {
+    Progress *progress = context;
+    if (clock_seconds() < progress->next)
+        return true;
+    progress->next = clock_seconds() + PROGRESS_SECONDS;
+    return progress->run->progress(progress->run->progress_context,
+                                   &(PosterityProgress){"enumerating", done, total, 0});
+}
+
+static int most_probable_first(const void *a, const void *b) {
+    const Entry *x = a, *y = b;
+    return x->posterior != y->posterior ? (x->posterior < y->posterior) - (x->posterior > y->posterior)
+                                        : (x->hypothesis > y->hypothesis) - (x->hypothesis < y->hypothesis);
+}
+
+static void put_hypothesis(Json *record, const PosterityFit *fit, const Enumeration *found, size_t h, double *values) {
+    const Model *model = fit->model->compiled;
+    hypothesis_values(model, h, 1, values);
+    Json *named = json_put(record, "values", json_record());
+    for (size_t c = 0; c < model_parameter_column_count(model); c++)
+        json_put(named, fit->draws->columns[c].label, json_number(values[model_discrete_place(model, c)]));
+    if (found->log_prior) {
+        double log_likelihood = found->log_joint[h] - found->log_prior[h] - found->log_prior_mass;
+        json_put(record, "prior", json_number(exp(found->log_prior[h])));
+        json_put(record, "likelihood", json_number(exp(log_likelihood)));
+        json_put(record, "log_likelihood", json_number(log_likelihood));
+    }
+    json_put(record, "posterior", json_number(found->posterior[h]));
+}
+
+/* What the prior rules out is no hypothesis. A short list keeps its natural order. */
+static bool put_results(PosterityFit *fit, const Enumeration *found) {
+    Arena arena = {0};
+    Entry *entries = ARENA_NEW(&arena, Entry, found->count);
+    double *values = ARENA_NEW(&arena, double, posterity_model_parameter_count(fit->model));
+    size_t count = 0;
+    for (size_t h = 0; entries && values && h < found->count; h++)
+        if (isfinite((found->log_prior ? found->log_prior : found->log_joint)[h]))
+            entries[count++] = (Entry){h, found->posterior[h]};
+    if (count > ROWS_UNFOLDED)
+        qsort(entries, count, sizeof *entries, most_probable_first);
+    json_put(fit->results, "log_evidence", json_number(found->log_evidence));
+    json_put(fit->results, "hypothesis_count", json_count(count));
+    Json *list = json_put(fit->results, "hypotheses", json_list());
+    for (size_t i = 0; i < count && i < LISTED_MAX; i++)
+        put_hypothesis(json_append(list, json_record()), fit, found, entries[i].hypothesis, values);
+    arena_free(&arena);
+
+    Text verdict = {0};
+    text_print(&verdict, "The posterior is exact, by Bayes' theorem over %zu hypothes%cs.", count,
+               count == 1 ? 'i' : 'e');
+    if (found->log_prior)
+        text_print(&verdict, " The log evidence is %.6g.", found->log_evidence);
+    else
+        text_print(&verdict, " There is no prior, likelihood or evidence to show, because the model cannot be split.");
+    json_put(fit->results, "unsplit", json_text(found->log_prior ? NULL : found->unsplit.message));
+    fit_conclude(fit, true, &verdict);
+    return count > 0;
+}
+
+PosterityFit *hypotheses_fit(PosterityModel *model, const PosterityRun *run, size_t draws, Error *error) {
+    Progress progress = {run, clock_seconds() + PROGRESS_SECONDS};
+    EnumerationOptions options = {run->seed, draws, &progress, run->progress ? relay_progress : NULL};
+    Enumeration found;
+    if (!enumerate_model(model->compiled, &options, &found, error))
+        return NULL;
+    PosterityFit *fit = fit_create(model, found.draws, "exact", false, run->threads, error);
+    if (!fit)
+        return NULL;
+    run_record(run, fit->settings);
+    json_put(fit->settings, "draws", json_count(draws));
+    if (put_results(fit, &found))
+        return fit;
+    posterity_fit_free(fit);
+    return no_memory(error);
+}
+
+/* From its log, since a likelihood may be far below the smallest double. */
+static void format_likelihood(char *cell, double log_value) {
+    double digits = log_value / M_LN10, exponent = floor(digits + 1e-4);
+    if (isfinite(digits) && fabs(digits) > 300)
+        snprintf(cell, CELL_SIZE, "%.3fe%+.0f", pow(10, digits - exponent), exponent);
+    else
+        snprintf(cell, CELL_SIZE, "%.4g", exp(log_value));
+}
+
+static int width_of(const Json *list, size_t rows, const char *label) {
+    int width = (int)strlen(label);
+    for (size_t i = 0; i < rows; i++) {
+        int own = snprintf(NULL, 0, "%.0f", json_as_number(json_get(json_get(json_at(list, i), "values"), label)));
+        width = own > width ? own : width;
+    }
+    return width;
+}
+
+static void print_row(Text *text, const PosterityFit *fit, const Json *row, const int *widths, bool split) {
+    for (size_t c = 0; c < fit->draws->column_count && widths[c]; c++) {
+        const char *label = fit->draws->columns[c].label;
+        if (row)
+            text_print(text, "%*.0f  ", widths[c], json_as_number(json_get(json_get(row, "values"), label)));
+        else
+            text_print(text, "%*s  ", widths[c], label);
+    }
+    char prior[CELL_SIZE] = "prior", likelihood[CELL_SIZE] = "likelihood", posterior[CELL_SIZE] = "posterior";
+    if (row) {
+        snprintf(prior, CELL_SIZE, "%.4g", json_as_number(json_get(row, "prior")));
+        format_likelihood(likelihood, json_as_number(json_get(row, "log_likelihood")));
+        snprintf(posterior, CELL_SIZE, "%.4g", json_as_number(json_get(row, "posterior")));
+    }
+    if (split)
+        text_print(text, "%10s  %12s  ", prior, likelihood);
+    text_print(text, "%10s\n", posterior);
+}
+
+void hypotheses_print(Text *text, const PosterityFit *fit, bool all) {
+    const Json *list = json_get(fit->results, "hypotheses");
+    size_t listed = json_length(list), rows = all || listed <= ROWS_UNFOLDED ? listed : ROWS_FOLDED;
+    int *widths = listed ? calloc(fit->draws->column_count + 1, sizeof *widths) : NULL;
+    text->failed |= listed && !widths;
+    if (!widths)
+        return;
+    for (size_t c = 0; c < fit->draws->column_count && fit->draws->columns[c].block == BLOCK_PARAMETERS; c++)
+        widths[c] = width_of(list, rows, fit->draws->columns[c].label);
+    const char *unsplit = json_as_text(json_get(fit->results, "unsplit"));
+    double shown = 0;
+    print_row(text, fit, NULL, widths, !unsplit);
+    for (size_t i = 0; i < rows; i++) {
+        print_row(text, fit, json_at(list, i), widths, !unsplit);
+        shown += json_as_number(json_get(json_at(list, i), "posterior"));
+    }
+    free(widths);
+    size_t count = json_as_count(json_get(fit->results, "hypothesis_count"));
+    if (count > rows)
+        text_print(text, "  ... %zu less probable ones hold %.3g of the posterior%s\n", count - rows,
+                   1 - shown > 1e-12 ? 1 - shown : 0, rows < listed ? " (--all shows more)" : "");
+    text_print(text, "\n%s%s", unsplit ? unsplit : "", unsplit ? "\n\n" : "");
+}
