@@ -44,6 +44,17 @@ CASES = {
         [range(2)] * 5,
         lambda z, a, b: log(special.expit((2 * z - 1) * a)) + normal(Y, np.where(z, b, -1)),
     ),
+    "categories": (
+        "array[3] int<lower=1, upper=3> z;",
+        """z ~ categorical_logit([a, b, 0]');
+           for (t in 2:3) z[t] ~ categorical(steps[z[t - 1]]'); y[1:3] ~ normal([a, 1, b][z], 1);""",
+        [range(1, 4)] * 3,
+        lambda z, a, b: (
+            log(special.softmax([a, b, 0])[z - 1])
+            + log(STEPS[z[:-1] - 1, z[1:] - 1])
+            + normal(Y[:3], np.array([a, 1, b])[z - 1])
+        ),
+    ),
     "indexed": (
         "array[3] int<lower=1, upper=6> z;",
         "vector[6] mu = [a, b, a + b, 0, 1, 2]'; y[1:3] ~ normal(mu[z], exp(mu[z] / 4));",
