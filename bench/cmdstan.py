@@ -44,7 +44,7 @@ class CmdStan:
             self.make = ["micromamba", "run", "-p", prefix, *self.make]
 
     def folder(self, case: Case) -> Path:
-        return self.builds / digest(case.model.read_bytes())
+        return self.builds / digest(case.stan_model.read_bytes())
 
     def prepare(self, case: Case) -> None:
         """Compiles the model once, and links it with the timer and then with CmdStan's own main."""
@@ -53,7 +53,7 @@ class CmdStan:
             return
         print(f"Compiling {case.name} with CmdStan", flush=True)
         folder.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(case.model, folder / "model.stan")
+        shutil.copyfile(case.stan_model, folder / "model.stan")
         timer = self.builds / TIMER.name
         if not timer.exists():
             shutil.copyfile(TIMER, timer)

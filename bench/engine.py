@@ -26,6 +26,12 @@ class Case:
     model: Path
     data: Path
 
+    @property
+    def stan_model(self) -> Path:
+        """Stan has no discrete parameters, so a case with them brings a twin in which they are summed out."""
+        twin = self.model.with_name("marginal.stan")
+        return twin if twin.exists() else self.model
+
 
 @dataclass(frozen=True)
 class Gradient:

@@ -14,6 +14,10 @@ from scipy.special import expit
 Data = dict[str, Any]
 
 
+# A model with discrete parameters shares the data of its twin, in which they are summed out.
+TWINS = {"mixture_labels": "mixture"}
+
+
 def predictors(rng: Generator, rows: int, columns: int) -> NDArray[np.float64]:
     """With a shared factor, as real predictors have."""
     return 0.8 * rng.normal(size=(rows, columns)) + 0.6 * rng.normal(size=(rows, 1))
@@ -43,8 +47,8 @@ def counts(rng: Generator) -> Data:
 
 
 def mixture(rng: Generator) -> Data:
-    label = rng.choice(2, size=800, p=[0.35, 0.65])
-    return {"N": 800, "K": 2, "y": rng.normal(np.array([-2, 1.5])[label], np.array([0.7, 1.1])[label])}
+    label = rng.choice(2, size=1000, p=[0.35, 0.65])
+    return {"N": 1000, "K": 2, "y": rng.normal(np.array([-2, 1.5])[label], np.array([0.7, 1.1])[label])}
 
 
 def volatility(rng: Generator) -> Data:
@@ -94,9 +98,12 @@ def multivariate(rng: Generator) -> Data:
 def lay_out(folder: Path) -> None:
     """Writes NAME/model.stan and NAME/data.json for each model."""
     for model in (Path(__file__).parent / "models").glob("*.stan"):
-        simulate: Callable[[Generator], Data] = globals()[model.stem]
-        data = simulate(np.random.default_rng(list(model.stem.encode())))
+        name = TWINS.get(model.stem, model.stem)
+        simulate: Callable[[Generator], Data] = globals()[name]
+        data = simulate(np.random.default_rng(list(name.encode())))
         case = folder / model.stem
         case.mkdir(parents=True, exist_ok=True)
         (case / "model.stan").write_text(model.read_text())
+        if model.stem in TWINS:
+            (case / "marginal.stan").write_text(model.with_stem(name).read_text())
         (case / "data.json").write_text(json.dumps(data, default=lambda array: array.tolist()))

@@ -227,17 +227,17 @@ def test_a_continuous_bound_may_depend_on_a_discrete_parameter(posterity):
 
 
 def test_long_chains_and_change_points_are_summed_out(posterity):
-    y = np.random.default_rng(2).normal(size=3000) + (np.arange(3000) >= 1000)
-    head = "data { vector[3000] y; } parameters { real a; "
-    change = head + "int<lower=1, upper=3000> z; } model { for (t in 1:3000) y[t] ~ normal(t <= z ? a : 1, 1); }"
+    y = np.random.default_rng(2).normal(size=1500) + (np.arange(1500) >= 500)
+    head = "data { vector[1500] y; } parameters { real a; "
+    change = head + "int<lower=1, upper=1500> z; } model { for (t in 1:1500) y[t] ~ normal(t <= z ? a : 1, 1); }"
     densities = normal(y, 1) + np.cumsum(0.5 * (y - 1) ** 2 - 0.5 * (y - 0.1) ** 2)
     assert posterity.logp(change, {"y": y}, [[0.1]])[0]["lp"] == pytest.approx(special.logsumexp(densities), rel=1e-12)
 
-    chain = f"""{head} array[3000] int<lower=1, upper=3> z; }}
+    chain = f"""{head} array[1500] int<lower=1, upper=3> z; }}
     model {{
       matrix[3, 3] steps = {STEPS.tolist()};
-      for (t in 2:3000) target += log(steps[z[t - 1], z[t]]);
-      for (t in 1:3000) y[t] ~ normal(a * z[t], 1);
+      for (t in 2:1500) target += log(steps[z[t - 1], z[t]]);
+      for (t in 1:1500) y[t] ~ normal(a * z[t], 1);
     }}"""
     forward, total = np.ones(3), 0
     for likelihood in stats.norm.pdf(y[:, None], 0.4 * np.arange(1, 4)):

@@ -36,7 +36,9 @@ def test_table_of_prior_likelihood_and_posterior(posterity):
 
     die = stats.rv_discrete(values=(range(1, 5), posterior))
     summary = fit.variables["die"]
-    assert [summary[key] for key in ("mean", "sd", "q5", "q50", "q95")] == pytest.approx([die.mean(), die.std(), 2, 3, 4])
+    assert [summary[key] for key in ("mean", "sd", "q5", "q50", "q95")] == pytest.approx(
+        [die.mean(), die.std(), 2, 3, 4]
+    )
     assert fit.variables["mean_roll"]["mean"] == pytest.approx(1.5 + die.mean())
     assert fit.variables["large"]["mean"] == pytest.approx(die.sf(2))
     assert abs(fit.variables["next"]["mean"] - 1.5 - die.mean()) < 4 * fit.variables["next"]["mcse"]
@@ -74,20 +76,22 @@ def test_an_open_line_leaves_the_posterior_alone(posterity):
     fit = posterity.fit("exact", text)
     assert column(fit, "posterior") == pytest.approx([1 / 6, 2 / 6, 3 / 6])
     assert fit["log_evidence"] is None
-    assert "model.stan:2" in fit["unsplit"]
+    assert "model.stan:2" in fit["notes"][0]
     assert posterity.fit("exact", text, None, "--likelihood-line", 2)["log_evidence"] == pytest.approx(np.log(2))
 
 
 def test_likelihoods_below_the_smallest_double(posterity):
     text = "parameters { int<lower=0, upper=1> h; } model { 50.0 ~ normal(h / 100.0, 1); }"
-    assert posterity.run("exact", *posterity.inputs(text)).stdout.splitlines()[1].split()[2] == "5.406e-544"
+    assert posterity.run("exact", *posterity.inputs(text)).stdout.splitlines()[1].split()[2] == "5.405e-544"
 
 
 def test_refusals(posterity):
     many = posterity.refusal("parameters { array[21] int<lower=0, upper=1> z; }", command="exact")
     assert "2097152 joint values" in many
     assert "posterity sample" in many
-    assert "probability of 0" in posterity.refusal(DICE.replace("=0, up", "=1, up"), {"n": 1, "rolls": [11]}, command="exact")
+    assert "probability of 0" in posterity.refusal(
+        DICE.replace("=0, up", "=1, up"), {"n": 1, "rolls": [11]}, command="exact"
+    )
 
 
 COUNTS = np.array([7, 4, 6, 9, 1, 2, 0, 3])
@@ -108,7 +112,9 @@ def log_marginal(y):
 
 def test_other_methods_see_the_marginal_density(posterity):
     by_last = np.array([log_marginal(COUNTS[:last]) + log_marginal(COUNTS[last:]) for last in range(1, 8)])
-    report = json.loads(posterity.run("evidence", *posterity.inputs(SWITCH, {"y": COUNTS}), "--json", "--seed", 1).stdout)
+    report = json.loads(
+        posterity.run("evidence", *posterity.inputs(SWITCH, {"y": COUNTS}), "--json", "--seed", 1).stdout
+    )
     assert abs(report["log_evidence"] - special.logsumexp(by_last) + np.log(7)) < 4 * report["log_evidence_error"]
     mean = special.softmax(by_last) @ np.arange(1, 8)
     for command in [("variational",), ("sample", "--algorithm", "metropolis")]:

@@ -1,6 +1,7 @@
 /* Exact posteriors: what to say of them, and independent draws. */
 #include <string.h>
 
+#include "api/hypotheses.h"
 #include "api/job.h"
 #include "fit/predict.h"
 #include "model/conjugate/conjugate.h"
@@ -76,7 +77,6 @@ static void describe(Job *job, Laws laws) {
 static void solve_conjugate(Job *job, void *context) {
     Exact *exact = context;
     Study *study = &job->study;
-    job_check_count(job, "draws", exact->options->draws, 1, DRAWS_LIMIT);
     if (model_parameter_column_count(study->model) == 0)
         trap_raise(
             &study->trap,
@@ -100,10 +100,19 @@ static void solve_conjugate(Job *job, void *context) {
     fit_conclude(fit, true, &job->verdict);
 }
 
+static void solve(Job *job, void *context) {
+    const Exact *exact = context;
+    job_check_count(job, "draws", exact->options->draws, 1, DRAWS_LIMIT);
+    if (model_is_enumerable(job->model))
+        hypotheses_solve(job, (size_t)exact->options->draws);
+    else
+        solve_conjugate(job, context);
+}
+
 PosterityFit *posterity_exact(PosterityModel *model, const PosterityExactOptions *options, PosterityError *error) {
     PosterityFit *fit = NULL;
     Exact exact = {.options = options};
-    job_run(model, &options->run, solve_conjugate, &exact, &fit, error);
+    job_run(model, &options->run, solve, &exact, &fit, error);
     conjugate_free(exact.conjugate);
     return fit;
 }

@@ -7,6 +7,7 @@
 
 #include "base/threads.h"
 #include "fit/enumerate.h"
+#include "fit/predict.h"
 #include "model/discrete/discrete.h"
 
 enum { LISTED_MAX = 2000, ROWS_UNFOLDED = 40, ROWS_FOLDED = 20, CELL_SIZE = 32 };
@@ -58,51 +59,41 @@ static void put_hypothesis(Json *record, const PosterityFit *fit, const Enumerat
     json_put(record, "posterior", json_number(found->posterior[h]));
 }
 
-/* What the prior rules out is no hypothesis. A short list keeps its natural order. */
-static bool put_results(PosterityFit *fit, const Enumeration *found) {
-    Arena arena = {0};
-    Entry *entries = ARENA_NEW(&arena, Entry, found->count);
-    double *values = ARENA_NEW(&arena, double, posterity_model_parameter_count(fit->model));
+/* What the prior rules out is no hypothesis. A short list keeps its natural order. Returns how many there are. */
+static size_t put_hypotheses(Job *job, const Enumeration *found) {
+    Entry *entries = ARENA_NEW(&job->study.arena, Entry, found->count);
+    double *values = ARENA_NEW(&job->study.arena, double, posterity_model_parameter_count(job->model));
     size_t count = 0;
-    for (size_t h = 0; entries && values && h < found->count; h++)
+    for (size_t h = 0; h < found->count; h++)
         if (isfinite((found->log_prior ? found->log_prior : found->log_joint)[h]))
             entries[count++] = (Entry){h, found->posterior[h]};
     if (count > ROWS_UNFOLDED)
         qsort(entries, count, sizeof *entries, most_probable_first);
-    json_put(fit->results, "log_evidence", json_number(found->log_evidence));
-    json_put(fit->results, "hypothesis_count", json_count(count));
-    Json *list = json_put(fit->results, "hypotheses", json_list());
+    Json *list = json_put(job->fit->results, "hypotheses", json_list());
     for (size_t i = 0; i < count && i < LISTED_MAX; i++)
-        put_hypothesis(json_append(list, json_record()), fit, found, entries[i].hypothesis, values);
-    arena_free(&arena);
-
-    Text verdict = {0};
-    text_print(&verdict, "The posterior is exact, by Bayes' theorem over %zu hypothes%cs.", count,
-               count == 1 ? 'i' : 'e');
-    if (found->log_prior)
-        text_print(&verdict, " The log evidence is %.6g.", found->log_evidence);
-    else
-        text_print(&verdict, " There is no prior, likelihood or evidence to show, because the model cannot be split.");
-    json_put(fit->results, "unsplit", json_text(found->log_prior ? NULL : found->unsplit.message));
-    fit_conclude(fit, true, &verdict);
-    return count > 0;
+        put_hypothesis(json_append(list, json_record()), job->fit, found, entries[i].hypothesis, values);
+    return count;
 }
 
-PosterityFit *hypotheses_fit(PosterityModel *model, const PosterityRun *run, size_t draws, Error *error) {
-    Progress progress = {run, clock_seconds() + PROGRESS_SECONDS};
-    EnumerationOptions options = {run->seed, draws, &progress, run->progress ? relay_progress : NULL};
+void hypotheses_solve(Job *job, size_t draws) {
+    Progress progress = {&job->run, clock_seconds() + PROGRESS_SECONDS};
+    EnumerationOptions options = {job->run.seed, draws, &progress, job->run.progress ? relay_progress : NULL};
     Enumeration found;
-    if (!enumerate_model(model->compiled, &options, &found, error))
-        return NULL;
-    PosterityFit *fit = fit_create(model, found.draws, "exact", false, run->threads, error);
-    if (!fit)
-        return NULL;
-    run_record(run, fit->settings);
+    study_require(&job->study, enumerate_model(job->study.model, &options, &found, job->study.trap.error));
+    job->study.draws = found.draws;
+    PosterityFit *fit = job_fit(job, "exact", false);
     json_put(fit->settings, "draws", json_count(draws));
-    if (put_results(fit, &found))
-        return fit;
-    posterity_fit_free(fit);
-    return no_memory(error);
+    size_t count = put_hypotheses(job, &found);
+    json_put(fit->results, "hypothesis_count", json_count(count));
+    json_put(fit->results, "log_evidence", json_number(found.log_evidence));
+    json_put(fit->results, "log_evidence_error", found.log_prior ? json_number(0) : NULL);
+    job_say(job, "The posterior is exact, by Bayes' theorem over %zu %s.", count,
+            count == 1 ? "hypothesis" : "hypotheses");
+    if (found.log_prior)
+        job_say(job, "The log evidence is %.10g.", found.log_evidence);
+    else
+        draws_note_error(fit->draws, "There is no prior, likelihood or evidence to show:", &found.unsplit);
+    fit_conclude(fit, true, &job->verdict);
 }
 
 /* From its log, since a likelihood may be far below the smallest double. */
@@ -151,11 +142,11 @@ void hypotheses_print(Text *text, const PosterityFit *fit, bool all) {
         return;
     for (size_t c = 0; c < fit->draws->column_count && fit->draws->columns[c].block == BLOCK_PARAMETERS; c++)
         widths[c] = width_of(list, rows, fit->draws->columns[c].label);
-    const char *unsplit = json_as_text(json_get(fit->results, "unsplit"));
+    bool split = json_get(fit->results, "log_evidence") != NULL;
     double shown = 0;
-    print_row(text, fit, NULL, widths, !unsplit);
+    print_row(text, fit, NULL, widths, split);
     for (size_t i = 0; i < rows; i++) {
-        print_row(text, fit, json_at(list, i), widths, !unsplit);
+        print_row(text, fit, json_at(list, i), widths, split);
         shown += json_as_number(json_get(json_at(list, i), "posterior"));
     }
     free(widths);
@@ -163,5 +154,5 @@ void hypotheses_print(Text *text, const PosterityFit *fit, bool all) {
     if (count > rows)
         text_print(text, "  ... %zu less probable ones hold %.3g of the posterior%s\n", count - rows,
                    1 - shown > 1e-12 ? 1 - shown : 0, rows < listed ? " (--all shows more)" : "");
-    text_print(text, "\n%s%s", unsplit ? unsplit : "", unsplit ? "\n\n" : "");
+    text_add(text, "\n", 1);
 }

@@ -25,11 +25,15 @@ static size_t format_block(char *text, const double *block, size_t rows, size_t 
         for (size_t k = 0; k < columns; k++) {
             Cell cell = {.text = at};
             memcpy(&cell.bits, &block[r * columns + k], sizeof cell.bits);
-            if (r > 0 && cell.bits == above[k].bits) {
+            double value = block[r * columns + k];
+            if (cell.bits >> 63 == 0 && value < 10 && value == (int)value) { /* labels repeat at random */
+                *at = (char)('0' + (int)value);
+                cell.length = 1;
+            } else if (r > 0 && cell.bits == above[k].bits) {
                 memcpy(at, above[k].text, above[k].length);
                 cell.length = above[k].length;
             } else {
-                cell.length = number_to_text(block[r * columns + k], at);
+                cell.length = number_to_text(value, at);
             }
             above[k] = cell;
             at += cell.length;

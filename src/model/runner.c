@@ -98,12 +98,8 @@ static bool choose_discrete(ModelRunner *runner, const double *points, const uin
     if (!machine)
         return false;
     machine_run(machine);
-    for (size_t lane = 0; lane < runner->lanes; lane++) {
-        Random random = random_stream(keys ? keys[lane] : 0, 0, 0, 0);
-        elimination_choose(keys ? &discrete->posterior : &discrete->most_probable, discrete->ranges, discrete->count,
-                           machine_output(machine, 0) + lane, runner->lanes, keys ? &random : NULL,
-                           runner->discrete + lane);
-    }
+    elimination_choose(keys ? &discrete->posterior : &discrete->most_probable, discrete->ranges, discrete->count,
+                       machine_output(machine, 0), runner->lanes, keys, runner->discrete);
     return true;
 }
 

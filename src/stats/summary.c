@@ -167,9 +167,41 @@ static double folded_rhat(const Column *column) {
     return chains_rhat(&folded);
 }
 
+/* A column of at most two values, as labels and indicators are, needs no sort: its ranks, its folded ranks and its
+ * indicators of quantiles are each constant, or the column itself on another scale. False for any other column. */
+static bool summarize_two_values(const Column *column, Summary *summary) {
+    const double *values = column->values;
+    size_t count = column->count, other = 0, highs = 0;
+    while (other + 1 < count && values[other] == values[0])
+        other++;
+    double low = fmin(values[0], values[other]), high = fmax(values[0], values[other]);
+    if (!isfinite(high - low))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        size_t is_high = values[i] >= high, is_low = values[i] <= low;
+        if (values[i] < low || values[i] > high || is_high + is_low == 0)
+            return false;
+        column->series[i] = (double)(int)is_high;
+        highs += is_high;
+    }
+    for (size_t i = 0; i < count; i++)
+        column->sorted[i] = i < count - highs ? low : high;
+    double n = (double)count, share = (double)highs / n, sd = (high - low) * sqrt(share * (1 - share) * n / (n - 1));
+    Chains chains = center_series(column);
+    double ess = chains_ess(&chains, column->mixing_scratch), all = (double)(column->halves * column->length);
+    *summary = (Summary){low + share * (high - low), sd / sqrt(ess),         sd,  quantile(column, 0.05),
+                         quantile(column, 0.5),      quantile(column, 0.95), ess, NAN,
+                         chains_rhat(&chains)};
+    summary->ess_tail = fmin(summary->q5 < high ? ess : all, summary->q95 < high ? ess : all);
+    return true;
+}
+
 static Summary summarize_column(Column *column, const DrawArray *draws, size_t index) {
     Summary summary = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
     if (column->count == 0 || !column_gather(column, draws, index))
+        return summary;
+    bool diagnose = draws->draws >= DRAWS_FOR_DIAGNOSTICS;
+    if (diagnose && summarize_two_values(column, &summary))
         return summary;
     sort_order(column->values, column->count, column->order, column->sort_scratch);
     for (size_t i = 0; i < column->count; i++)
@@ -178,7 +210,6 @@ static Summary summarize_column(Column *column, const DrawArray *draws, size_t i
     summary.q50 = quantile(column, 0.5);
     summary.q95 = quantile(column, 0.95);
 
-    bool diagnose = draws->draws >= DRAWS_FOR_DIAGNOSTICS;
     add_moments(column, diagnose, &summary);
     if (diagnose) {
         summary.ess_tail = fmin(quantile_ess(column, summary.q5), quantile_ess(column, summary.q95));

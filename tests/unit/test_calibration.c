@@ -20,7 +20,7 @@ enum { MU, SIGMA, THETA, LABEL_SUM, LOG_LIKELIHOOD, QUANTITIES };
 /* With 8 degrees of freedom, chance passes this once in 10,000 times. */
 static const double CHI_SQUARE_LIMIT = 31.8;
 
-typedef enum { NO_BUG, DATA_IGNORED, LABELS_OF_ANOTHER_DRAW } Bug;
+typedef enum { NO_BUG, DATA_IGNORED, LABELS_REVERSED } Bug;
 
 typedef struct {
     const Sampler *sampler;
@@ -104,9 +104,10 @@ static void rank_one_fit(const Trial *trial, PosterityProgram *program, uint64_t
     measure(&truth, y, &random, true_quantities);
     for (size_t c = 0; c < CHAINS; c++) {
         Parameters drawn = {last_draw(draws, 0, c), last_draw(draws, 1, c), last_draw(draws, 2, c), {0}};
-        size_t from = (c + (trial->bug == LABELS_OF_ANOTHER_DRAW)) % CHAINS;
         for (size_t n = 0; n < N; n++)
-            drawn.z[n] = trial->labels_unknown ? last_draw(draws, 3 + n, from) : truth.z[n];
+            drawn.z[n] = trial->labels_unknown
+                             ? last_draw(draws, 3 + (trial->bug == LABELS_REVERSED ? N - 1 - n : n), c)
+                             : truth.z[n];
         measure(&drawn, y, &random, quantities);
         for (int q = 0; q < QUANTITIES; q++)
             ranks[q] += quantities[q] < true_quantities[q];
@@ -177,7 +178,7 @@ static void check(Trial trial) {
     overconfident.tell = tell_overconfident;
     faulty = trial;
     if (trial.labels_unknown)
-        faulty.bug = LABELS_OF_ANOTHER_DRAW;
+        faulty.bug = LABELS_REVERSED;
     else
         faulty.sampler = &overconfident;
     assert_true(miscalibrated(faulty, FITS_WITH_BUG) & 1U << LOG_LIKELIHOOD);

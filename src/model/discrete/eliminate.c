@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/density.h"
+#include "base/random.h"
 #include "model/discrete/tables.h"
 
 /* Summing out may take this many operations for each one that the program does, within fixed limits. */
@@ -166,15 +168,16 @@ bool eliminate(Graph *graph, Real input, const DiscreteRange *ranges, Real total
     return tables;
 }
 
-static size_t drawn(const double *weights, size_t size, size_t lanes, Random *random) {
+static size_t drawn(const double *weights, size_t size, size_t lanes, double uniform) {
+    if (size == 2)
+        return weights[0] < (weights[0] + weights[lanes]) * uniform;
     double total = 0, sum = 0;
     for (size_t value = 0; value < size; value++)
         total += weights[value * lanes];
-    double bar = total * random_uniform(random);
     size_t chosen = 0;
     for (size_t value = 0; value + 1 < size; value++) {
         sum += weights[value * lanes];
-        chosen += sum < bar;
+        chosen += sum < total * uniform;
     }
     return chosen;
 }
@@ -186,19 +189,35 @@ static size_t heaviest(const double *weights, size_t size, size_t lanes) {
     return chosen;
 }
 
+/* Which joint value the step's parents have in a lane. */
+static size_t parents_row(const Step *step, const DiscreteRange *ranges, const double *values, size_t lanes) {
+    size_t row = 0;
+    for (uint32_t i = 0; i < step->parents.count; i++) {
+        const DiscreteRange *parent = &ranges[step->parents.variables[i]];
+        row = row * parent->size + (uint32_t)(values[step->parents.variables[i] * lanes] - parent->lowest);
+    }
+    return row;
+}
+
+/* Random bits are a large part of the cost, so each word serves two steps. */
 void elimination_choose(const Elimination *elimination, const DiscreteRange *ranges, size_t count,
-                        const double *weights, size_t lanes, Random *random, double *values) {
-    size_t start = real_rows(elimination->weights);
-    for (const Step *step = elimination->steps + count; step-- > elimination->steps;) {
-        size_t size = ranges[step->variable].size, rows = 1, row = 0;
-        for (uint32_t i = 0; i < step->parents.count; i++) {
-            const DiscreteRange *parent = &ranges[step->parents.variables[i]];
-            rows *= parent->size;
-            row = row * parent->size + (size_t)(values[step->parents.variables[i] * lanes] - parent->lowest);
+                        const double *weights, size_t lanes, const uint64_t *keys, double *values) {
+    Random streams[LANES_MAX];
+    uint64_t words[LANES_MAX] = {0};
+    for (size_t lane = 0; keys && lane < lanes; lane++)
+        streams[lane] = random_stream(keys[lane], 0, 0, 0);
+    weights += real_rows(elimination->weights) * lanes;
+    for (size_t done = 0; done < count; done++) {
+        const Step *step = &elimination->steps[count - 1 - done];
+        const DiscreteRange range = ranges[step->variable];
+        weights -= (step->parents.count ? (size_t)scope_size(&step->parents, ranges) : 1) * range.size * lanes;
+        for (size_t lane = 0; keys && lane < lanes; lane++)
+            words[lane] = done % 2 ? words[lane] >> 32 : random_bits(&streams[lane]);
+        for (size_t lane = 0; lane < lanes; lane++) {
+            const double *own = weights + parents_row(step, ranges, values + lane, lanes) * range.size * lanes + lane;
+            size_t chosen = keys ? drawn(own, range.size, lanes, ((uint32_t)words[lane] + 0.5) * 0x1p-32)
+                                 : heaviest(own, range.size, lanes);
+            values[step->variable * lanes + lane] = range.lowest + (uint32_t)chosen;
         }
-        start -= rows * size;
-        const double *own = weights + (start + row * size) * lanes;
-        size_t chosen = random ? drawn(own, size, lanes, random) : heaviest(own, size, lanes);
-        values[step->variable * lanes] = ranges[step->variable].lowest + (double)(int64_t)chosen;
     }
 }

@@ -1,7 +1,6 @@
 /* Variable elimination (Dechter 1999) on the graph: the result is a graph in the continuous parameters alone. */
 #pragma once
 
-#include "base/random.h"
 #include "model/discrete/order.h"
 
 typedef enum { ELIMINATE_SUM, ELIMINATE_MAX } Reduction;
@@ -19,7 +18,7 @@ typedef struct {
 bool eliminate(Graph *graph, Real input, const DiscreteRange *ranges, Real total, const Effects *effects,
                Reduction reduction, Elimination *result);
 
-/* Goes back through the steps and sets one lane's values from its weights; both arrays point at that lane. With a
- * stream it draws them; without, it takes the heaviest. */
+/* Goes back through the steps and sets the values from the weights, both laid out by lane. With a key for each lane it
+ * draws them; without, it takes the heaviest. */
 void elimination_choose(const Elimination *elimination, const DiscreteRange *ranges, size_t count,
-                        const double *weights, size_t lanes, Random *random, double *values);
+                        const double *weights, size_t lanes, const uint64_t *keys, double *values);
