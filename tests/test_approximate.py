@@ -1,5 +1,7 @@
 """Laplace, variational and Pathfinder fits through the command: their figures, and when they warn."""
 
+import re
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -48,7 +50,7 @@ def test_mean_field_misses_correlation_and_says_so(posterity):
 def test_a_second_mode_is_not_passed_over(posterity, verb):
     fit = posterity.fit(verb, TWO_MODES, None, "--init", "x=-0.5", "--init", "x=0.5")
     assert fit.variables["x"]["mean"] == approx(1, abs=0.02)
-    assert not fit["converged"] and "about 30%" in fit["verdict"]
+    assert not fit["converged"] and re.search(r"about (29|30|31)% of the posterior", fit["verdict"])
 
 
 def test_funnel_is_not_trusted(posterity):

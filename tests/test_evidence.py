@@ -67,6 +67,33 @@ def test_an_improper_prior_is_refused_by_name(posterity, method):
     assert "improper" in message and " s " in message
 
 
+def test_a_normaliser_that_depends_on_parameters_is_refused_by_line(posterity):
+    model = "parameters { real m; real<lower=0> x; } model { m ~ normal(0, 1);\n x ~ normal(m, 1); 1 ~ normal(x, 1); }"
+    assert "model.stan:2:" in posterity.refusal(model, command="evidence")
+
+
+def test_an_ambiguous_line_is_settled_not_guessed(posterity):
+    model = """data { vector[5] y; } parameters { real m; } model { m ~ student_t(1e9, 0, 2);
+               y - m ~ normal(0, 1); }"""
+    for command, *options in [("evidence",), ("optimize", "--mle")]:
+        assert "--likelihood-line 2" in posterity.refusal(model, {"y": Y}, *options, command=command)
+    assert posterity.fit("optimize", model, {"y": Y}, "--mle", "--likelihood-line", 2)["estimate"]["m"] == approx(
+        Y.mean()
+    )
+    fit = posterity.sample(model, {"y": Y}, "--likelihood-line", 2)
+    (entry,) = json.loads(posterity.run("compare", fit.folder, "--seed", 1, "--json").stdout)["models"]
+    assert_covers(entry, stats.multivariate_normal.logpdf(Y, cov=4 + np.eye(5)))
+
+
+def test_loo_leaves_out_whole_observations_of_a_mixture_and_each_of_equal_rows(posterity):
+    y = np.array([0.0, 0, 0, 0, 3, 3, 3, 0, 3, 0])
+    model = """data { vector[10] y; } parameters { real<lower=0, upper=1> w; }
+               model { for (v in y) target += log_mix(w, normal_lpdf(v | 0, 0.1), normal_lpdf(v | 3, 0.1)); }"""
+    report = json.loads(posterity.run("compare", posterity.sample(model, {"y": y}).folder, "--json").stdout)
+    exact = 6 * np.log(6 / 11) + 4 * np.log(4 / 11) + 10 * stats.norm.logpdf(0, 0, 0.1)
+    assert report["observations"] == 10 and report["models"][0]["elpd_loo"] == approx(exact, abs=0.15)
+
+
 def test_an_ordering_does_not_lose_its_factorial(posterity):
     model = "parameters { ordered[3] x; } model { x ~ normal(0, 1); }"
     assert_covers(evidence(posterity, model, None, "--method", "bridge"), 0)

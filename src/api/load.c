@@ -7,6 +7,13 @@
 #include "api/folder.h"
 #include "api/record.h"
 
+static bool settle_again(PosterityModel *model, const Json *lines, PosteritySide side, PosterityError *error) {
+    for (size_t i = 0; i < json_length(lines); i++)
+        if (!posterity_model_settle(model, (int)(json_as_count(json_at(lines, i)) & INT32_MAX), side, error))
+            return false;
+    return true;
+}
+
 static PosterityModel *load_model(const char *folder, const Json *record, PosterityError *error) {
     Path program_path = path_in(folder, FIT_PROGRAM), data_path = path_in(folder, FIT_DATA);
     PosterityProgram *program = posterity_program_read(program_path.text, error);
@@ -18,7 +25,11 @@ static PosterityModel *load_model(const char *folder, const Json *record, Poster
                                 : NULL;
     posterity_data_free(data);
     posterity_program_free(program);
-    return model;
+    if (model && settle_again(model, json_get(record, "prior_lines"), POSTERITY_PRIOR, error) &&
+        settle_again(model, json_get(record, "likelihood_lines"), POSTERITY_LIKELIHOOD, error))
+        return model;
+    posterity_model_free(model);
+    return NULL;
 }
 
 static bool has_columns_of(const StanCsv *csv, const Draws *draws) {

@@ -7,6 +7,7 @@
 #include "api/record.h"
 #include "base/threads.h"
 #include "io/stan_json.h"
+#include "model/split.h"
 
 enum { VALUES_PER_THREAD = 10000 }; /* fewer are written before another thread has started */
 
@@ -74,6 +75,17 @@ static void write_part(void *context, size_t part, int member) {
         write_chain(context, part - 1);
 }
 
+/* Included files are written into the saved program, which renumbers its lines. */
+static void write_settled(Json *record, const PosterityModel *model) {
+    Json *prior = json_put(record, "prior_lines", json_list());
+    Json *likelihood = json_put(record, "likelihood_lines", json_list());
+    int line;
+    Side side;
+    for (size_t turn = 0;
+         !model->program->tree->inclusion_count && (side = model_settled(model->compiled, turn, &line)); turn++)
+        json_append(side == SIDE_PRIOR ? prior : likelihood, json_count((uint64_t)line));
+}
+
 static void write_record(Writer *writer) {
     const PosterityFit *fit = writer->fit;
     Json *record = json_record();
@@ -87,6 +99,7 @@ static void write_record(Writer *writer) {
     json_put(model, "source", json_text(fit->model->program->source.name));
     json_put(model, "seed", json_count(fit->model->options.seed));
     json_put(model, "instruction_set", json_text(fit->model->options.instruction_set));
+    write_settled(model, fit->model);
     json_put(record, "settings", json_copy(fit->settings));
     json_put(record, "results", json_copy(fit->results));
     record_write_draws(record, fit->draws);

@@ -71,8 +71,9 @@ static int run_evidence(Invocation *call) {
     if (is_fit) {
         PosterityFit *fit = posterity_fit_load(call->operands[0], options.run.threads, &error);
         options.fit = fit;
+        bool ready = fit && settle_lines(&inputs, posterity_fit_model(fit), &error);
         int status = show_report(&reporting,
-                                 fit ? posterity_evidence(posterity_fit_model(fit), &options, &error) : NULL, &error);
+                                 ready ? posterity_evidence(posterity_fit_model(fit), &options, &error) : NULL, &error);
         posterity_fit_free(fit);
         return status;
     }

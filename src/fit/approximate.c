@@ -6,7 +6,8 @@
 
 enum {
     CHECK_DRAWS_MIN = 1000, /* behind the ELBO and Pareto k, however few the user keeps */
-    POOL_FACTOR = 2,        /* how many more draws Pathfinder makes than it keeps */
+    ROUGH_DRAWS = 64,
+    POOL_FACTOR = 2, /* how many more draws Pathfinder makes than it keeps */
 };
 
 /* Pareto k is blind to scale: it can be huge for weights that differ by a few percent, as they do when a normal fits
@@ -52,18 +53,27 @@ Laplace laplace_fit(Study *study, Batch *posterior) {
                      -expm1(masses[best] - vector_log_sum_exp(modes.count, masses))};
 }
 
-/* A path whose mean is far outside q stands for another mode. A weight is about its mode's mass, so paths that share
- * a mode do not add up. */
-static double share_missed(Study *study, const Gaussian *q, Mixture paths) {
+static bool is_far_outside(Study *study, const Gaussian *q, const double *point) {
     size_t n = study->dimension;
-    double *offset = ARENA_NEW(&study->arena, double, n), elsewhere = 0;
-    for (size_t k = 1; k < paths.count; k++) {
-        vector_step(n, paths.parts[k].mean, -1, q->mean, offset);
-        gaussian_whiten(paths.parts, 1, offset);
-        if (vector_dot(n, offset, offset) > 25 + 4 * (double)n)
-            elsewhere = fmax(elsewhere, paths.weights[k]);
-    }
-    return elsewhere / (elsewhere + paths.weights[0]);
+    double *offset = ARENA_NEW(&study->arena, double, n);
+    vector_step(n, point, -1, q->mean, offset);
+    gaussian_whiten(q, 1, offset);
+    return vector_dot(n, offset, offset) > 25 + 4 * (double)n;
+}
+
+static double rough_elbo(Batch *posterior, const Gaussian *q, Random *random) {
+    Approximation draws = approximation_draw(posterior, mixture_of_one(q), ROUGH_DRAWS, random);
+    return approximation_elbo(posterior->arena, &draws).value;
+}
+
+/* A path far from q stands for another mode, and an ELBO is about the log of its mode's mass. Paths may share a
+ * mode, so only the best counts. */
+static double share_missed(Study *study, Batch *posterior, const Gaussian *q, Mixture paths, Random *random) {
+    double elsewhere = -INFINITY;
+    for (const Gaussian *path = paths.parts; path < paths.parts + paths.count; path++)
+        if (is_far_outside(study, q, path->mean) && is_far_outside(study, path, q->mean))
+            elsewhere = fmax(elsewhere, rough_elbo(posterior, path, random));
+    return elsewhere > -INFINITY ? 1 / (1 + exp(rough_elbo(posterior, q, random) - elsewhere)) : 0;
 }
 
 static Mixture fit_family(Study *study, Batch *posterior, Approximate *result) {
@@ -88,7 +98,7 @@ static Mixture fit_family(Study *study, Batch *posterior, Approximate *result) {
     }
     study->stage = "fitting";
     result->fit = elbo_maximize(posterior, paths.parts, result->family == FAMILY_FULL_RANK, &random);
-    result->missed = share_missed(study, &result->fit.q, paths);
+    result->missed = share_missed(study, posterior, &result->fit.q, paths, &random);
     return mixture_of_one(&result->fit.q);
 }
 

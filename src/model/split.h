@@ -9,6 +9,8 @@ typedef enum { SIDE_OPEN, SIDE_PRIOR, SIDE_LIKELIHOOD } Side;
 
 /* Puts what a line adds to the target on one side. Only before the split is first used. */
 bool model_settle(Model *model, int line, Side side, Error *error);
+/* The side of the line that was settled at that turn; SIDE_OPEN past the last. */
+Side model_settled(const Model *model, size_t turn, int *line);
 
 /* One statement or density call, however often it runs. */
 typedef struct {

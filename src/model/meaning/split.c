@@ -75,6 +75,13 @@ bool model_settle(Model *model, int line, Side side, Error *error) {
     return found || error_set(error, "%s: error: there is no line %d to settle", program->source->name, line);
 }
 
+Side model_settled(const Model *model, size_t turn, int *line) {
+    if (turn >= model->settled.count)
+        return SIDE_OPEN;
+    *line = span_line(model->settled.items[turn].line);
+    return model->settled.items[turn].side;
+}
+
 typedef LIST(SplitLine) SplitLines;
 
 static void list_lines(Meaning *meaning, void *result) {
