@@ -28,7 +28,7 @@ Value call_function(Tracer *tracer, const Function *function, const Value *argum
         execute(tracer, function->body);
     } else {
         Site site = place->site;
-        Activity activity = {place->activity, NULL, function->name, site.span};
+        Activity activity = {place->activity, NULL, function->name, site.span, 0};
         place->activity = &activity;
         execute(tracer, function->body);
         place->activity = activity.enclosing;

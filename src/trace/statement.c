@@ -94,6 +94,7 @@ static void execute_foreach(Tracer *tracer, const Stmt *stmt) {
     loop_start(tracer, &loop, stmt->variable);
     for (int i = 0; i < value_length(items); i++) {
         item->value = value_element(&tracer->context, items, i);
+        loop.activity.element = i;
         if (!loop_pass(tracer, stmt->body))
             break;
     }

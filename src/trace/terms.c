@@ -107,7 +107,8 @@ static Real marked(Tracer *tracer, Real x, Term term, bool as_written) {
     term.arguments = arguments;
     for (const Activity *activity = tracer->place.activity; activity; activity = activity->enclosing)
         if (activity->counter)
-            term.pass = hash_mix(hash_mix(term.pass, (uintptr_t)activity->counter), activity->counter->value.real.bits);
+            term.pass = hash_mix(hash_mix(term.pass, (uintptr_t)activity->counter),
+                                 hash_mix((uint64_t)activity->element, activity->counter->value.real.bits));
     return graph_mark(graph, x, arena_copy(graph->arena, &term, 1, sizeof term));
 }
 

@@ -27,6 +27,7 @@ typedef struct Activity {
     const Slot *counter; /* NULL for a call */
     const char *name;
     Span span;
+    int element; /* which one a loop over a container is at, since two may be equal */
 } Activity;
 
 /* The user's expression that is being worked out, for messages. */
