@@ -267,3 +267,8 @@ def test_a_bound_on_a_transformed_parameter_is_not_overlooked(posterity):
 )
 def test_no_answer_is_made_up(posterity, model, words):
     assert words in posterity.refusal(model, command="exact")
+
+
+def test_the_evidence_keeps_its_digits_for_huge_counts(posterity):
+    fit = exact(posterity, CHANCE + "model { 600000000 ~ binomial(1000000000, p); }")
+    assert fit["log_evidence"] == approx(-np.log(1e9 + 1), rel=1e-8)

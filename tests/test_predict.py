@@ -201,3 +201,24 @@ def test_generated_quantities_are_rerun_on_a_fit(posterity):
     assert f"rejected {(m < 0).sum()} draws" in found["notes"][1]
     renamed = posterity.write("other.stan", "parameters { real z; } generated quantities { real w = z; }")
     assert "not the fit's" in posterity.run("predict", fit.folder, "--model", renamed, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "blocks",
+    [
+        'model { s ~ std_normal(); if (s < 0) reject("no"); }',
+        "transformed parameters { real<lower=0> u = s; } model { s ~ std_normal(); }",
+    ],
+)
+def test_what_the_program_rejects_is_not_in_its_prior(posterity, blocks):
+    fit = prior(posterity, "parameters { real s; }" + blocks)
+    assert_follows(fit.draws()["s"], stats.halfnorm.cdf)
+    assert "drawn again" in fit["notes"][0]
+
+
+def test_arguments_out_of_range_give_no_draw(posterity):
+    fit = prior(
+        posterity, "data { real y; } parameters { real s; } model { s ~ std_normal(); y ~ normal(0, s); }", {"y": 1}
+    )
+    assert (np.isnan(fit.draws()["y"]) == (fit.draws()["s"] < 0)).all()
+    assert not fit["converged"]

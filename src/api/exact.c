@@ -1,4 +1,5 @@
 /* Exact posteriors: what to say of them, and independent draws. */
+#include <math.h>
 #include <string.h>
 
 #include "api/hypotheses.h"
@@ -93,7 +94,7 @@ static void solve_conjugate(Job *job, void *context) {
     json_put(fit->results, "log_evidence", known ? json_number(log_evidence) : NULL);
     json_put(fit->results, "log_evidence_error", known ? json_number(0) : NULL);
     if (known)
-        job_say(job, "The log evidence is %.10g.", log_evidence);
+        job_say(job, "The log evidence is %.10g.", fabs(log_evidence) < 1e-12 ? 0 : log_evidence);
     else
         draws_note_error(fit->draws, "There is no evidence:", &reason);
     json_put(fit->settings, "draws", json_count((uint64_t)exact->options->draws));

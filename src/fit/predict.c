@@ -7,7 +7,7 @@
 #include "model/predict.h"
 
 enum { STREAM_PRIOR = 48, STREAM_OBSERVED, STREAM_DERIVED };
-enum { CHUNK = 8 * LANES_MAX };
+enum { CHUNK = 8 * LANES_MAX, TRIES_PER_DRAW = 10000 };
 
 /* Draw k has the parameters of the source's draw k / repeats. */
 typedef struct {
@@ -39,15 +39,14 @@ static Rejections fill(Study *study, Query *query, Parameters from, uint64_t pur
            rows = query_rows(query);
     Rejections rejections = {0};
     ArenaMark mark = arena_mark(&study->arena);
-    double *values = from.source ? ARENA_NEW(&study->arena, double, CHUNK *width + 1) : NULL;
+    double *values = ARENA_NEW(&study->arena, double, CHUNK *width + 1);
     double *results = ARENA_NEW(&study->arena, double, CHUNK *rows);
     for (size_t first = 0; rows && first < total; first += CHUNK) {
         size_t count = total - first < CHUNK ? total - first : CHUNK;
         uint64_t keys[CHUNK];
         for (size_t k = 0; k < count; k++) {
             keys[k] = key_of(study, purpose, first + k);
-            if (values)
-                read_parameters(study, from, first + k, values + k * width);
+            read_parameters(study, from, first + k, values + k * width);
         }
         study_ask(study, query, count, values, keys, results);
         study->evaluations += count;
@@ -66,6 +65,31 @@ static Rejections fill(Study *study, Query *query, Parameters from, uint64_t pur
     }
     arena_release(&study->arena, mark);
     return rejections;
+}
+
+static void fill_from_prior(Study *study, Query *query) {
+    Draws *draws = study->draws;
+    size_t rows = query_rows(query), kept = 0, rejected = 0;
+    double *results = ARENA_NEW(&study->arena, double, CHUNK *rows);
+    while (kept < draws->kept.rows) {
+        if (rejected > TRIES_PER_DRAW * (kept + 10))
+            trap_raise(
+                &study->trap,
+                "error: the program rejects nearly every draw from the prior\n"
+                "hint: declare bounds on the parameters in place of `reject` or bounds on transformed parameters");
+        uint64_t keys[CHUNK];
+        for (size_t k = 0; k < CHUNK; k++)
+            keys[k] = key_of(study, STREAM_PRIOR, kept + rejected + k);
+        study_ask(study, query, CHUNK, NULL, keys, results);
+        for (size_t k = 0; k < CHUNK && kept < draws->kept.rows; k++) {
+            for (size_t r = 0; r < rows; r++)
+                draws_column(draws, &draws->kept, r)[kept] = results[k * rows + r];
+            *(isnan(results[k * rows]) ? &rejected : &kept) += 1;
+        }
+    }
+    if (rejected)
+        draws_note(draws, "The program rejected %.3g%% of the draws from the prior, and they were drawn again.",
+                   100 * (double)rejected / (double)(rejected + kept));
 }
 
 void draws_note_error(Draws *draws, const char *opening, const Error *error) {
@@ -157,7 +181,7 @@ size_t predict_run(Study *study, const PredictOptions *options) {
     const Draws *source = options->source;
     Error *error = study->trap.error, refusal;
     size_t parameters = source ? 0 : model_parameter_column_count(model), first_observed;
-    Query *prior = parameters ? study_query(study, query_create(model, QUERY_PRIOR_DRAW, LANES_MAX, error)) : NULL;
+    Query *prior = parameters ? study_query(study, query_create_allowed_prior(model, LANES_MAX, error)) : NULL;
     DerivedOptions settings = {.fresh = options->fresh, .generated_only = source != NULL};
     Query *derived = study_query(study, query_create_derived(model, settings, LANES_MAX, error));
     Query *observed = query_create_observed(model, options->fresh, LANES_MAX, &refusal);
@@ -183,7 +207,7 @@ size_t predict_run(Study *study, const PredictOptions *options) {
     study->stage = "predicting";
     Parameters from = {source ? source : draws, source ? options->draws : 1};
     if (prior)
-        fill(study, prior, (Parameters){0}, STREAM_PRIOR, 0, NULL);
+        fill_from_prior(study, prior);
     if (observed)
         fill(study, observed, from, STREAM_OBSERVED, first_observed, NULL);
     fill_derived(study, derived, settings, from, 0, places);

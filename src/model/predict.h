@@ -4,6 +4,10 @@
 
 #include "model/split.h"
 
+/* Like QUERY_PRIOR_DRAW, but a draw that a `reject` or a transformed parameter's constraint rules out is NaN. The model
+ * must have a parameter. */
+Query *query_create_allowed_prior(const Model *model, int lanes, Error *error);
+
 /* Draws of the observed variables, from the terms of the likelihood. Fails, by line, where that is not possible. */
 Query *query_create_observed(const Model *model, const Dataset *fresh, int lanes, Error *error);
 

@@ -161,6 +161,8 @@ static __attribute__((noinline)) void execute_message(Tracer *tracer, const Stmt
     }
     if (!tracer->place.frame->in_library)
         tracer->effects.rejection = stmt->span;
+    if (!tracer->place.frame->in_library && tracer->setup.records)
+        tracer->effects.rejected = graph_or(tracer->context.graph, tracer->effects.rejected, tracer_condition(tracer));
     /* Finds the row at fault, if there is one, before the message shows its values. */
     Real condition = tracer_condition(tracer);
     bool shown = real_is_constant(condition);

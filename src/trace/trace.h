@@ -49,6 +49,7 @@ typedef struct {
     LIST(LocationScale) location_scales; /* those whose scale depends on parameters */
     bool prints, may_be_fatal;
     Span rejection; /* a reject or fatal_error of the user's that some values reach */
+    Real rejected;  /* whether any of them is reached; kept only if the trace records */
 } Effects;
 
 Tracer *tracer_create(const TraceSetup *setup);

@@ -71,16 +71,13 @@ void marginal_prepare(Marginal *m) {
     m->log_mass = outer + log(-expm1((high ? m->log_above : m->log_below) - outer));
 }
 
+/* As the slope of the cdf, since the plain formulas cancel for huge shapes. */
 double marginal_log_density(const Marginal *m, double x) {
-    double t = standardised(m, x);
-    switch (m->kind) {
-    case MARGINAL_UNIFORM: return -log(m->upper - m->lower);
-    case MARGINAL_BETA:
-        return (m->a - 1) * log(x) + (m->b - 1) * log1p(-x) + log_gamma(m->a + m->b) - log_gamma(m->a) -
-               log_gamma(m->b) - m->log_mass;
-    case MARGINAL_GAMMA: return m->a * t - exp(t) - log_gamma(m->a) + log(fabs(m->c) / x) - m->log_mass;
-    default: return normal_log_density(t) - log(m->b) - m->log_mass;
-    }
+    if (m->kind == MARGINAL_UNIFORM)
+        return -log(m->upper - m->lower);
+    double log_slope = 0, log_cdf = log_tail(m, standardised(m, x), false, &log_slope);
+    double stretch = m->kind == MARGINAL_BETA ? x * (1 - x) : m->kind == MARGINAL_GAMMA ? x / fabs(m->c) : m->b;
+    return log_cdf + log_slope - log(stretch) - m->log_mass;
 }
 
 /* Newton's method on the log tail, which is concave. Steps are limited at first, so that none lands in underflow. */

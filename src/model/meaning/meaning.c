@@ -115,6 +115,7 @@ void meaning_trace(Meaning *meaning) {
                                 false);
     tracer_setup(tracer)->records = true;
     trace_block(tracer, BLOCK_TRANSFORMED_PARAMETERS);
+    meaning->transformed_checks = tracer_effects(tracer)->checks.count;
     trace_block(tracer, BLOCK_MODEL);
     tracer_setup(tracer)->records = false;
     pieces_find(meaning, tracer_effects(tracer)->target);

@@ -57,9 +57,10 @@ typedef struct Meaning {
     Flows flows;
     VariableSet from_data;
     LIST(Symbol) symbols;
-    size_t element_count; /* of all parameters */
-    LIST(Piece) pieces;   /* in the order in which they are added */
-    LIST(uint8_t) traits; /* by node */
+    size_t transformed_checks; /* how many of the tracer's checks come before the model block */
+    size_t element_count;      /* of all parameters */
+    LIST(Piece) pieces;        /* in the order in which they are added */
+    LIST(uint8_t) traits;      /* by node */
 } Meaning;
 
 /* ---- meaning.c ---- */

@@ -16,8 +16,9 @@ typedef struct {
     Real *cells; /* the draw of each element, or the symbol's own element if there is none; NULL if none is drawn */
     bool *drawn;
     Real column;
-    bool *needs;   /* by symbol: whether the draws use it */
-    bool *reaches; /* the same, also by way of other symbols */
+    LIST(Real) checks; /* of the generators' arguments */
+    bool *needs;       /* by symbol: whether the draws use it */
+    bool *reaches;     /* the same, also by way of other symbols */
     bool done;
 } Drawn;
 
@@ -66,6 +67,8 @@ static void draw_piece(Meaning *meaning, const Piece *piece, Drawn *drawn) {
     if (value_has_parts(variate))
         refuse(meaning, piece->span, "the variate is a tuple or complex");
     ArenaMark mark = arena_mark(meaning->context->scratch);
+    Effects *effects = tracer_effects(meaning->tracer);
+    effects->checks.count = 0;
     Value draw = term_draw(meaning->tracer, term);
     for (size_t i = 0; i < value_size(variate); i++) {
         Cell cell = value_cell(variate, i);
@@ -81,6 +84,8 @@ static void draw_piece(Meaning *meaning, const Piece *piece, Drawn *drawn) {
             refuse(meaning, piece->span,
                    arena_format(meaning->arena, "an element of %s has more than one distribution",
                                 symbol->variable->name));
+        for (size_t k = 0; i == 0 && k < effects->checks.count; k++)
+            LIST_PUSH(meaning->arena, own->checks, effects->checks.items[k]);
         own->drawn[cell.row] = true;
         own->cells[cell.row] = value_at(meaning->context, draw, i);
     }
@@ -129,6 +134,9 @@ static void resolve_draws(Query *query, Meaning *meaning, Drawn *drawn, size_t s
     for (size_t t = 0; t < count; t++)
         symbols[t].actual = takes_draw[t] ? drawn[t].column : symbols[t].actual;
     meaning_resolve(meaning, &drawn[s].column, 1);
+    meaning_resolve(meaning, drawn[s].checks.items, drawn[s].checks.count);
+    for (size_t k = 0; k < drawn[s].checks.count; k++)
+        LIST_PUSH(meaning->arena, tracer_effects(meaning->tracer)->checks, drawn[s].checks.items[k]);
     memcpy(symbols, before, count * sizeof *symbols);
 }
 
@@ -165,7 +173,9 @@ static Value drawn_columns(Query *query, Meaning *meaning, const Drawn *drawn) {
             LIST_PUSH(meaning->arena, cells, graph_element(meaning->graph, drawn[own].column, row));
         }
     }
+    const Effects *effects = tracer_effects(meaning->tracer);
     refuse_absent(meaning, cells.items, cells.count);
+    refuse_absent(meaning, effects->checks.items, effects->checks.count);
     query_set_columns(query, columns.items, 0);
     return value_from_cells(meaning->context, shape_vector((int)cells.count), false, cells.items);
 }
@@ -184,7 +194,7 @@ static Value draw_observed(Query *query, Meaning *meaning, Value values, void *c
         if (piece->side == SIDE_LIKELIHOOD && (piece->is_term || real_traits(meaning, piece->value) & HAS_PARAMETER))
             draw_piece(meaning, piece, drawn);
     }
-    /* The model's checks are about the observed values, and a generator gives NaN for arguments out of range. */
+    /* The model's checks are about the observed values, so only the generators' count. */
     tracer_effects(meaning->tracer)->checks.count = 0;
     find_dependence(meaning, drawn);
     if (value_size(values))
@@ -196,7 +206,11 @@ static Value draw_observed(Query *query, Meaning *meaning, Value values, void *c
 
 Query *query_create_observed(const Model *model, const Dataset *fresh, int lanes, Error *error) {
     Request request = {.options.fresh = fresh};
-    return query_make(model, (QuerySetup){.recipe = draw_observed, .closure = &request, .closure_size = sizeof request},
+    return query_make(model,
+                      (QuerySetup){.recipe = draw_observed,
+                                   .if_untraceable = "that includes observed variables, which a prediction draws",
+                                   .closure = &request,
+                                   .closure_size = sizeof request},
                       lanes, error);
 }
 

@@ -93,6 +93,8 @@ static bool prepare(Query *query) {
         compile(query);
         return true;
     }
+    if (query->setup.if_untraceable && query->run.tracer && tracer_stop(query->run.tracer) == STOP_UNTRACEABLE)
+        error_append(&query->run.workshop.error, "\nnote: %s", query->setup.if_untraceable);
     query->rows = query->setup.plain_rows;
     return query->rows && query->run.tracer && tracer_stop(query->run.tracer) != STOP_ERROR;
 }
@@ -158,11 +160,23 @@ static bool run_lane(Query *query, const double *values, double key, size_t lane
     return false;
 }
 
+/* An idle lane is a copy of the first, and need not be worked out, or printed, again. */
+static bool copy_if_idle(const Query *query, const double *values, const double *keys, size_t lane, double *results) {
+    bool idle = lane > 0 && keys[lane] == keys[0];
+    for (size_t i = 0; idle && values && i < query->value_count; i++)
+        idle = values[i * query->lanes + lane] == values[i * query->lanes];
+    for (size_t i = 0; idle && i < query->rows; i++)
+        results[i * query->lanes + lane] = results[i * query->lanes];
+    return idle;
+}
+
 bool query_run(Query *query, const double *values, const uint64_t *keys, double *results, Error *error) {
     double numbers[LANES_MAX];
     for (size_t lane = 0; lane < query->lanes; lane++) {
         numbers[lane] = keys ? key_number(keys[lane]) : 0;
-        if (!query->machine && !run_lane(query, values, numbers[lane], lane, results, error))
+        if (query->machine || copy_if_idle(query, values, numbers, lane, results))
+            continue;
+        if (!run_lane(query, values, numbers[lane], lane, results, error))
             return false;
     }
     if (!query->machine)

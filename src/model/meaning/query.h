@@ -10,8 +10,9 @@ typedef Value (*Recipe)(Query *query, Meaning *meaning, Value values, void *clos
 typedef struct {
     Recipe recipe;
     void *closure;
-    size_t closure_size; /* the query keeps a copy of this many bytes; with 0 the closure must outlive it */
-    size_t plain_rows;   /* of the result, for a recipe that can run on plain numbers; otherwise 0 */
+    size_t closure_size;        /* the query keeps a copy of this many bytes; with 0 the closure must outlive it */
+    size_t plain_rows;          /* of the result, for a recipe that can run on plain numbers; otherwise 0 */
+    const char *if_untraceable; /* a note for the error; may be NULL */
 } QuerySetup;
 
 Query *query_make(const Model *model, QuerySetup setup, int lanes, Error *error);

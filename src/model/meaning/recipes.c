@@ -1,6 +1,7 @@
 /* The queries of split.h. */
 #include "model/meaning/prior.h"
 #include "model/meaning/query.h"
+#include "model/predict.h"
 
 typedef LIST(Value) Values;
 
@@ -16,6 +17,23 @@ static Value draw_from_prior(Query *query, Meaning *meaning, Value values, void 
     Prior prior = prior_find(meaning);
     tracer_effects(meaning->tracer)->checks.count = 0;
     return values_as_columns(meaning, prior_draw(meaning, &prior));
+}
+
+static Value draw_if_allowed(Query *query, Meaning *meaning, Value values, void *closure) {
+    (void)query, (void)values, (void)closure;
+    meaning_trace(meaning);
+    Prior prior = prior_find(meaning);
+    Effects *effects = tracer_effects(meaning->tracer);
+    effects->checks.count = meaning->transformed_checks;
+    LIST_PUSH(meaning->arena, effects->checks, graph_not(meaning->graph, effects->rejected));
+    Value drawn = prior_draw(meaning, &prior);
+    meaning_bind_parameters(meaning, value_column(meaning->context, drawn));
+    meaning_resolve(meaning, effects->checks.items, effects->checks.count);
+    return values_as_columns(meaning, drawn);
+}
+
+Query *query_create_allowed_prior(const Model *model, int lanes, Error *error) {
+    return query_make(model, (QuerySetup){.recipe = draw_if_allowed}, lanes, error);
 }
 
 /* A density, or the log tail of censored observations. */
