@@ -92,7 +92,7 @@ void layout_add(Layout *layout, Tracer *tracer, const Variable *variable, Value 
 Value layout_values(Tracer *tracer, const Program *program, BlockKind last);
 
 /* plans.c: these take the lock, and give NULL or false on failure. */
-bool model_under_lock(const Model *model, void (*work)(Model *, int), int which, Error *error);
+bool model_under_lock(const Model *model, void (*work)(Model *, void *), void *argument, Error *error);
 const Plan *model_plan(const Model *model, int kind, Error *error);
 bool model_constant(const Model *model, TargetKind target, double *constant, Error *error);
 Real target_of(Graph *graph, const Effects *effects, TargetKind target);

@@ -98,7 +98,7 @@ static const char *names_of(Model *model, const Coordinate *coordinates) {
     return names;
 }
 
-static void find_noncentring(Model *model, int unused) {
+static void find_noncentring(Model *model, void *unused) {
     (void)unused;
     if (model->noncentring || !model->density_traced || model->discrete.count || model->dimension < 2)
         return;
@@ -138,7 +138,7 @@ static void find_noncentring(Model *model, int unused) {
 }
 
 bool model_noncentring(const Model *model, const Noncentring **found, Error *error) {
-    if (!model_under_lock(model, find_noncentring, 0, error))
+    if (!model_under_lock(model, find_noncentring, NULL, error))
         return false;
     *found = model->noncentring;
     return true;

@@ -54,7 +54,7 @@ static const Plan *make_plan(Model *model, int kind) {
 }
 
 /* Plans are a cache, so making one does not count as changing the model. */
-bool model_under_lock(const Model *shared, void (*work)(Model *, int), int which, Error *error) {
+bool model_under_lock(const Model *shared, void (*work)(Model *, void *), void *argument, Error *error) {
     Model *model = (Model *)shared;
     pthread_mutex_lock(&model->lock);
     bool ok = true;
@@ -62,33 +62,34 @@ bool model_under_lock(const Model *shared, void (*work)(Model *, int), int which
         *error = model->workshop.error;
         ok = false;
     } else {
-        work(model, which);
+        work(model, argument);
     }
     pthread_mutex_unlock(&model->lock);
     return ok;
 }
 
-static void ensure_plan(Model *model, int kind) {
+static void ensure_plan(Model *model, void *argument) {
+    int kind = *(int *)argument;
     if (!model->plans[kind])
         model->plans[kind] = make_plan(model, kind);
 }
 
-static void ensure_target(Model *model, int target) {
-    prepared_target(model, (TargetKind)target);
+static void ensure_target(Model *model, void *target) {
+    prepared_target(model, *(TargetKind *)target);
 }
 
-static void ensure_neighbourhoods(Model *model, int unused) {
+static void ensure_neighbourhoods(Model *model, void *unused) {
     (void)unused;
     if (!model->discrete.neighbourhoods.colours.starts)
         discrete_find_neighbourhoods(model);
 }
 
 const Colours *model_colours(const Model *model, Error *error) {
-    return model_under_lock(model, ensure_neighbourhoods, 0, error) ? &model->discrete.neighbourhoods.colours : NULL;
+    return model_under_lock(model, ensure_neighbourhoods, NULL, error) ? &model->discrete.neighbourhoods.colours : NULL;
 }
 
 const Plan *model_plan(const Model *model, int kind, Error *error) {
-    return model_under_lock(model, ensure_plan, kind, error) ? model->plans[kind] : NULL;
+    return model_under_lock(model, ensure_plan, &kind, error) ? model->plans[kind] : NULL;
 }
 
 double model_gradient_cost(const Model *model) {
@@ -99,7 +100,7 @@ double model_gradient_cost(const Model *model) {
 }
 
 bool model_constant(const Model *model, TargetKind target, double *constant, Error *error) {
-    if (!model_under_lock(model, ensure_target, (int)target, error))
+    if (!model_under_lock(model, ensure_target, &target, error))
         return false;
     *constant = model->targets[target].constant;
     return true;

@@ -11,20 +11,6 @@ static Meaning *traced_meaning(Model *model) {
     return model->meaning;
 }
 
-static bool with_meaning(const Model *shared, void (*work)(Meaning *, void *), void *result, Error *error) {
-    Model *model = (Model *)shared;
-    pthread_mutex_lock(&model->lock);
-    bool ok = true;
-    if (setjmp(model->workshop.trap.jump)) {
-        *error = model->workshop.error;
-        ok = false;
-    } else {
-        work(traced_meaning(model), result);
-    }
-    pthread_mutex_unlock(&model->lock);
-    return ok;
-}
-
 Real split_target(Model *model, TargetKind target) {
     Meaning *meaning = traced_meaning(model);
     meaning_demand_split(meaning);
@@ -84,7 +70,8 @@ Side model_settled(const Model *model, size_t turn, int *line) {
 
 typedef LIST(SplitLine) SplitLines;
 
-static void list_lines(Meaning *meaning, void *result) {
+static void list_lines(Model *model, void *result) {
+    Meaning *meaning = traced_meaning(model);
     SplitLines *lines = result;
     Numbering numbering = {.arena = meaning->arena};
     for (size_t i = 0; i < meaning->pieces.count; i++) {
@@ -105,24 +92,26 @@ static void list_lines(Meaning *meaning, void *result) {
 
 bool model_split_lines(const Model *model, const SplitLine **lines, size_t *count, Error *error) {
     SplitLines found = {0};
-    bool ok = with_meaning(model, list_lines, &found, error);
+    bool ok = model_under_lock(model, list_lines, &found, error);
     *lines = found.items;
     *count = found.count;
     return ok;
 }
 
-static void find_log_mass(Meaning *meaning, void *log_mass) {
+static void find_log_mass(Model *model, void *log_mass) {
+    Meaning *meaning = traced_meaning(model);
     Prior prior = prior_find(meaning);
     *(double *)log_mass = prior_evidence_mass(meaning, &prior);
 }
 
 bool model_prior_log_mass(const Model *model, double *log_mass, Error *error) {
-    return with_meaning(model, find_log_mass, log_mass, error);
+    return model_under_lock(model, find_log_mass, log_mass, error);
 }
 
-static void find_latent(Meaning *meaning, void *result) {
+static void find_latent(Model *model, void *result) {
+    Meaning *meaning = traced_meaning(model);
     meaning_demand_split(meaning);
-    const Stmt *block = meaning->model->program->blocks[BLOCK_PARAMETERS];
+    const Stmt *block = model->program->blocks[BLOCK_PARAMETERS];
     const bool *by_symbol = meaning_latent(meaning);
     bool *latent = result;
     for (int i = 0; i < block->count; i++) {
@@ -133,10 +122,11 @@ static void find_latent(Meaning *meaning, void *result) {
 }
 
 bool model_latent(const Model *model, bool *latent, Error *error) {
-    return with_meaning(model, find_latent, latent, error);
+    return model_under_lock(model, find_latent, latent, error);
 }
 
-static void hash_observed(Meaning *meaning, void *result) {
+static void hash_observed(Model *model, void *result) {
+    Meaning *meaning = traced_meaning(model);
     uint64_t *hash = result, sum = 1;
     *hash = 0;
     for (size_t p = 0; p < meaning->pieces.count; p++) {
@@ -156,5 +146,5 @@ static void hash_observed(Meaning *meaning, void *result) {
 }
 
 bool model_observed_hash(const Model *model, uint64_t *hash, Error *error) {
-    return with_meaning(model, hash_observed, hash, error);
+    return model_under_lock(model, hash_observed, hash, error);
 }
