@@ -22,7 +22,9 @@ void require_tall(int M, int N) {
   require(M >= N, "a Cholesky factor has ", M, " rows and ", N, " columns, but must not have more columns than rows");
 }
 void require_zero_above(real x) { require(x == 0, "an element above the diagonal is ", x, ", but must be 0"); }
-void require_positive_diagonal(real x) { require(x > 0, "an element of the diagonal is ", x, ", but must be positive"); }
+void require_positive_diagonal(real x) {
+  require(x > 0, "an element of the diagonal is ", x, ", but must be positive");
+}
 void require_unit_diagonal(real x) { require(is_near(x, 1), "an element of the diagonal is ", x, ", but must be 1"); }
 void require_unit_row(real x) { require(is_near(x, 1), "the squares of a row sum to ", x, ", but must sum to 1"); }
 
@@ -92,7 +94,9 @@ matrix cholesky_factor_corr_jacobian(vector y, int K) {
   jacobian += dot_product(0.5 * (depth + 1), log_sech_squared(y));
   return L;
 }
-matrix cholesky_factor_corr_constrain(vector y, int K) { return without_jacobian("cholesky_factor_corr_jacobian", y, K); }
+matrix cholesky_factor_corr_constrain(vector y, int K) {
+  return without_jacobian("cholesky_factor_corr_jacobian", y, K);
+}
 vector cholesky_factor_corr_unconstrain(matrix L) {
   cholesky_factor_corr_check(L);
   return to_partials(L, triangle_by_rows(rows(L), rows(L), 1));

@@ -17,8 +17,8 @@ matrix scaled_squares(matrix a, matrix b, real length_scale) {
   return squared_gaps(a, b) * inv_square(length_scale);
 }
 matrix scaled_squares(matrix a, matrix b, array[] real length_scale) {
-  require(size(length_scale) == rows(a), "the points have ", rows(a), " coordinates, but there are ", size(length_scale),
-          " length scales");
+  require(size(length_scale) == rows(a), "the points have ", rows(a), " coordinates, but there are ",
+          size(length_scale), " length scales");
   matrix[cols(a), cols(b)] total = rep_matrix(0, cols(a), cols(b));
   for (d in 1:rows(a)) total += scaled_squares(to_matrix(row(a, d)), to_matrix(row(b, d)), length_scale[d]);
   return total;

@@ -71,8 +71,8 @@ matrix from_helmert(matrix y) {
 matrix to_helmert(matrix z) {
   int N = at_least_one(rows(z)) - 1;
   vector[N] n = linspaced_vector(N, 1, N);
-  return diag_pre_multiply(inv_sqrt(n .* (n + 1)),
-                           cumulative_sum(block(z, 1, 1, N, cols(z))) - diag_pre_multiply(n, block(z, 2, 1, N, cols(z))));
+  matrix[N, cols(z)] before = cumulative_sum(block(z, 1, 1, N, cols(z)));
+  return diag_pre_multiply(inv_sqrt(n .* (n + 1)), before - diag_pre_multiply(n, block(z, 2, 1, N, cols(z))));
 }
 
 int sum_to_zero_vector_free_size(int K) { return at_least_one(K) - 1; }
@@ -89,7 +89,9 @@ void sum_to_zero_vector_check(vector x) {
 }
 
 int sum_to_zero_matrix_free_size(int N, int M) { return (at_least_one(N) - 1) * (at_least_one(M) - 1); }
-matrix sum_to_zero_matrix_transform(vector y, int N, int M) { return sum_to_zero_constrain(to_matrix(y, N - 1, M - 1)); }
+matrix sum_to_zero_matrix_transform(vector y, int N, int M) {
+  return sum_to_zero_constrain(to_matrix(y, N - 1, M - 1));
+}
 // In a matrix, Stan moves the first row and the first column of Helmert's basis to the end.
 array[] int rotation(int n, int by) { return append_array(tail(count_to(n), n - by), count_to(by)); }
 matrix sum_to_zero_constrain(matrix y) {
@@ -152,7 +154,9 @@ void column_stochastic_matrix_check(matrix x) {
 }
 
 int row_stochastic_matrix_free_size(int N, int M) { return N * (at_least_one(M) - 1); }
-matrix row_stochastic_matrix_transform(vector y, int N, int M) { return stochastic_row_jacobian(to_matrix(y, N, M - 1)); }
+matrix row_stochastic_matrix_transform(vector y, int N, int M) {
+  return stochastic_row_jacobian(to_matrix(y, N, M - 1));
+}
 matrix stochastic_row_jacobian(matrix y) { return stochastic_column_jacobian(y')'; }
 matrix stochastic_row_constrain(matrix y) { return without_jacobian("stochastic_row_jacobian", y); }
 matrix stochastic_row_unconstrain(matrix x) {
