@@ -61,6 +61,7 @@ test-sanitized: test-tools
 	$(call run-tests,build/sanitized)
 
 bench: all $(VENV)/installed
+	@$(PYTHON) -m pip install --quiet --disable-pip-version-check -r bench/requirements.txt
 	$(PYTHON) -m bench.race $(BENCH)
 	$(if $(BENCH),,$(PYTHON) -m bench.methods)
 

@@ -51,8 +51,8 @@ class Engine(Protocol):
     def prepare(self, case: Case) -> None:
         """Compiles whatever is not timed."""
 
-    def gradient(self, case: Case, points: Array) -> Gradient:
-        """On one thread, at unconstrained points."""
+    def gradient(self, case: Case, points: Array) -> Gradient | None:
+        """On one thread, at unconstrained points. None if this engine races in sampling alone."""
 
     def sample(self, case: Case, seed: int, folder: Path) -> Run:
         """At the engine's defaults on all cores. The folder is empty."""

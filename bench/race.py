@@ -6,6 +6,7 @@ seeds is reported. A peer's compile time is left out. Ratios above 1 favour Post
 """
 
 import argparse
+import itertools
 import json
 import math
 import os
@@ -22,9 +23,12 @@ from arviz_stats.base import array_stats
 from bench import simulate
 from bench.cmdstan import CmdStan
 from bench.engine import CORES, Array, Case, Engine, EngineError
+from bench.numpyro_peer import Numpyro
+from bench.nutpie_peer import Nutpie
 from bench.posterity import Posterity
+from bench.stanli_peer import Stanli
 
-PEERS: dict[str, Callable[[Path], Engine]] = {"cmdstan": CmdStan}
+PEERS: dict[str, Callable[[Path], Engine]] = {peer.name: peer for peer in (CmdStan, Stanli, Nutpie, Numpyro)}
 GRADIENT_TOLERANCE = 1e-3  # of its length; solvers of differential equations differ by their tolerances
 GRADIENT_ROUNDS = 3
 
@@ -49,15 +53,12 @@ def least_ess(draws: Array) -> float:
     return float(min(bulk.min(), tail.min()))
 
 
-def race_gradients(engines: Sequence[Engine], case: Case, points: Array, scores: Sequence[Score]) -> None:
-    """Engines take turns, so that a slow spell of the machine falls on all of them."""
-    rounds = [[engine.gradient(case, points) for engine in engines] for _ in range(GRADIENT_ROUNDS)]
-    ours = rounds[0][0].at_first_point
-    for i, (engine, score) in enumerate(zip(engines, scores, strict=True)):
-        theirs = rounds[0][i].at_first_point
+def time_gradient(engine: Engine, case: Case, points: Array, ours: Array, score: Score) -> None:
+    if timed := engine.gradient(case, points):
+        theirs = timed.at_first_point
         if theirs.shape != ours.shape or not np.linalg.norm(theirs - ours) <= GRADIENT_TOLERANCE * np.linalg.norm(ours):
-            raise EngineError(f"the gradients of {engines[0].name} and {engine.name} differ")
-        score.gradient_ns = min(each[i].nanoseconds for each in rounds)
+            raise EngineError("its gradient differs from Posterity's")
+        score.gradient_ns = float(np.fmin(score.gradient_ns, timed.nanoseconds))
 
 
 def race_sampling(engine: Engine, case: Case, parameters: int, seeds: int, score: Score) -> None:
@@ -72,13 +73,26 @@ def race_sampling(engine: Engine, case: Case, parameters: int, seeds: int, score
 
 
 def race(ours: Posterity, peers: Sequence[Engine], case: Case, seeds: int) -> list[Score]:
+    """Engines take turns, so that a slow spell of the machine falls on all of them. One that fails scores nothing."""
     engines = [ours, *peers]
     scores = [Score() for _ in engines]
     points, parameters = ours.survey(case)
-    race_gradients(engines, case, points, scores)
-    for engine, score in zip(engines, scores, strict=True):
-        if seeds > 0:
-            race_sampling(engine, case, parameters, seeds, score)
+    gradient = np.array(ours.logp(case, points[:1])["points"][0]["grad"], dtype=float)
+    failed = set()
+    for turn in range(GRADIENT_ROUNDS + (seeds > 0)):
+        for engine, score in zip(engines, scores, strict=True):
+            try:
+                if engine in failed:
+                    continue
+                if turn < GRADIENT_ROUNDS:
+                    time_gradient(engine, case, points, gradient, score)
+                else:
+                    race_sampling(engine, case, parameters, seeds, score)
+            except (EngineError, FileNotFoundError) as error:
+                if engine is ours:
+                    raise
+                print(f"{case.name}: {engine.name} failed: {error}", flush=True)
+                failed.add(engine)
     return scores
 
 
@@ -122,7 +136,7 @@ def parse_arguments() -> argparse.Namespace:
     add("folder", nargs="?", type=Path, help="of folders with model.stan and data.json (default: bench/models)")
     add("--only", nargs="+", default=[], metavar="WORD", help="the cases with one of these in their name")
     add("--seeds", type=int, default=3, help="0 times gradients alone")
-    add("--peers", nargs="*", default=list(PEERS), choices=list(PEERS))
+    add("--peers", nargs="*", choices=list(PEERS))
     add("--posterity", type=Path, default=Path(os.environ.get("POSTERITY", "build/posterity")))
     add("--instruction-set", help="Posterity's")
     add("--cache", type=Path, default=Path(cache), help="for peers and their builds ($POSTERITY_BENCH_CACHE)")
@@ -151,12 +165,18 @@ def race_all(ours: Posterity, peers: Sequence[Engine], cases: Sequence[Case], se
         pairs = [ratios(scores[0], scores[i]) for scores in results.values()]
         means.append(["", "", "", *(figure(geometric_mean([pair[k] for pair in pairs]), "x") for k in range(2))])
     print_row("geometric mean", width, ["", "", ""], means)
+    rivals = [i + 1 for i, peer in enumerate(peers) if peer.name in (Stanli.name, Nutpie.name)]
+    if seeds > 0 and len(rivals) == 2:
+        closest = [float(np.fmin.reduce([ratios(row[0], row[i])[1] for i in rivals])) for row in results.values()]
+        print(f"ESS/s against the better of stanli and nutpie on each case: {figure(geometric_mean(closest), 'x')}")
     return results
 
 
 def main() -> int:
     arguments = parse_arguments()
     cache = arguments.cache.resolve()
+    if arguments.peers is None:  # NumPyro has only the project's own models
+        arguments.peers = [name for name in PEERS if name != Numpyro.name or arguments.folder is None]
     if arguments.folder is None:
         arguments.folder = cache / "cases"
         simulate.lay_out(arguments.folder)
@@ -165,17 +185,16 @@ def main() -> int:
         raise EngineError(f"{arguments.folder} holds no such folder with model.stan and data.json")
     ours = Posterity(arguments.posterity.resolve(), arguments.instruction_set)
     peers = [PEERS[name](cache) for name in arguments.peers]
-    ready = []
-    for case in cases:
+    prepared = True
+    for case, peer in itertools.product(cases, peers):
         try:
-            for peer in peers:
-                peer.prepare(case)
-            ready.append(case)
+            peer.prepare(case)
         except EngineError as error:
-            print(f"{case.name} could not be compiled: {error}", flush=True)
-    if arguments.prepare or not ready:
-        return int(len(ready) < len(cases))
-    results = race_all(ours, peers, ready, arguments.seeds)
+            print(f"{peer.name} could not compile {case.name}: {error}", flush=True)
+            prepared = False
+    if arguments.prepare:
+        return int(not prepared)
+    results = race_all(ours, peers, cases, arguments.seeds)
     if arguments.json:
         names = [engine.name for engine in (ours, *peers)]
         table = {case: dict(zip(names, map(measured, scores), strict=True)) for case, scores in results.items()}

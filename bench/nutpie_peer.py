@@ -1,0 +1,54 @@
+"""nutpie at its defaults, on the Stan program as BridgeStan compiles it. Its gradient is Stan's, so is not timed."""
+
+import json
+import shutil
+import time
+from pathlib import Path
+
+from bench.cmdstan import digest
+from bench.engine import CORES, Array, Case, Run
+from bench.isolated import as_columns, isolated
+
+
+class Nutpie:
+    name = "nutpie"
+
+    def __init__(self, cache: Path) -> None:
+        self.builds = cache / "nutpie"
+
+    def library(self, case: Case) -> Path:
+        return self.builds / digest(case.stan_model.read_bytes()) / "model_model.so"
+
+    def prepare(self, case: Case) -> None:
+        def work() -> None:
+            import bridgestan
+
+            print(f"Compiling {case.name} for nutpie", flush=True)
+            self.library(case).parent.mkdir(parents=True, exist_ok=True)
+            copy = shutil.copyfile(case.stan_model, self.library(case).with_name("model.stan"))
+            bridgestan.compile_model(copy, make_args=["STAN_THREADS=true"])
+
+        if not self.library(case).exists():
+            isolated(work)
+
+    def gradient(self, case: Case, points: Array) -> None:
+        return None
+
+    def sample(self, case: Case, seed: int, folder: Path) -> Run:
+        def work() -> Run:
+            import arviz  # noqa: F401  # nutpie would import it while the clock runs
+            import nutpie
+            from nutpie.compile_stan import CompiledStanModel
+
+            library = nutpie._lib.StanLibrary(self.library(case))
+            compiled = CompiledStanModel(
+                code="", library=library, dims={}, _coords={}, model_name="model", model=None, data=None
+            )
+            data = json.loads(case.data.read_text())
+            start = time.perf_counter()
+            trace = nutpie.sample(compiled.with_data(**data), seed=seed, cores=CORES, progress_bar=False)
+            seconds = time.perf_counter() - start
+            declared = compiled.with_data(**data).model.variables()
+            return Run(seconds, as_columns([trace.posterior[name].values for name in declared]))
+
+        return isolated(work)
