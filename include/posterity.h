@@ -190,7 +190,7 @@ void posterity_fit_free(PosterityFit *fit);
 PosterityShape posterity_fit_shape(const PosterityFit *fit);
 /* The index must be below the number of columns. All columns' draws lie in one array, in order. */
 PosterityColumn posterity_fit_column(const PosterityFit *fit, size_t index);
-/* Borrowed from the fit. */
+/* Borrowed from the fit. NULL if the fit was imported. */
 PosterityModel *posterity_fit_model(const PosterityFit *fit);
 bool posterity_fit_converged(const PosterityFit *fit);
 
@@ -218,6 +218,9 @@ void posterity_folder_free(PosterityFolder *folder);
 bool posterity_fit_save(const PosterityFit *fit, PosterityFolder *folder, int threads, PosterityError *error);
 /* Also rebuilds the model, from the folder's copies of the program and the data. */
 PosterityFit *posterity_fit_load(const char *path, int threads, PosterityError *error);
+/* Reads the CSV files of one CmdStan run, a chain from each. The fit has no model, so it can be summarised and drawn,
+ * but not saved, compared or predicted from. */
+PosterityFit *posterity_fit_import(size_t count, const char *const *paths, int threads, PosterityError *error);
 
 /* ---- Markov chain Monte Carlo ---- */
 
@@ -345,6 +348,27 @@ PosterityFit *posterity_predict(PosterityModel *model, const PosterityPredictOpt
 /* A model of another program with the same data, such as one with new generated quantities. */
 PosterityModel *posterity_model_with_program(const PosterityModel *model, PosterityProgram *program,
                                              PosterityError *error);
+
+/* ---- Pictures ---- */
+
+typedef struct {
+    const PosterityFit *const *fits; /* up to 8; the pictures are of the first, with the others laid over it */
+    const char *const *names;        /* for the page's title, and for fits of the same method; may be NULL */
+    size_t fit_count;
+    const char *const *variables; /* such as "a" or "a[1,2]"; with none, the worst are shown, then the first */
+    size_t variable_count;
+    bool dark;
+} PosterityPictures;
+
+/* Is within the first 100 bytes of every picture. */
+#define POSTERITY_PICTURE_MARK "made-by-posterity"
+
+/* The kinds of figure; NULL past the last. */
+const char *posterity_figure_name(size_t index);
+/* One figure as SVG. Unless `remarks` is NULL, it receives text to free, with a line for each thing left out. */
+char *posterity_figure(const PosterityPictures *request, const char *name, char **remarks, PosterityError *error);
+/* One HTML page with the verdict, the table and every figure that suits the fit. */
+char *posterity_page(const PosterityPictures *request, PosterityError *error);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -60,7 +60,7 @@ def test_the_table_shows_the_same_figures(posterity):
     lines = posterity.run("sample", "model.stan", "--seed", 1).stdout.splitlines()
     assert lines[0].split() == ["mean", "mcse", "sd", "5%", "50%", "95%", "ess_bulk", "ess_tail", "rhat"]
     for line, (name, summary) in zip(lines[1:3], fit.variables.items(), strict=True):
-        label, *figures = line.split()
+        label, *figures, _histogram = line.split()
         assert label == name
         assert [float(f) for f in figures] == pytest.approx(list(summary.values()), rel=1e-3, abs=summary["sd"] / 50)
     assert any(line.startswith("The chains converged") for line in lines)

@@ -221,6 +221,12 @@ PosterityReport *posterity_compare(size_t count, const PosterityFit *const *fits
         error_set(inner_error(error), "error: there are no fits to compare");
         return NULL;
     }
+    for (size_t k = 0; k < count; k++)
+        if (!fits[k]->model) {
+            error_set(inner_error(error), "error: %s cannot be compared, since its draws came without their model",
+                      names[k]);
+            return NULL;
+        }
     Comparison comparison = {calloc(count, sizeof(Entry)), count, .report = report_create(inner_error(error))};
     bool good = (comparison.entries && comparison.report) || no_memory(inner_error(error));
     for (size_t k = 0; good && k < count; k++) {

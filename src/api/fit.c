@@ -13,7 +13,8 @@ PosterityFit *fit_create(PosterityModel *model, Draws *draws, const char *method
         draws_free(draws);
         return no_memory(error);
     }
-    model->owners++;
+    if (model)
+        model->owners++;
     *fit = (PosterityFit){.model = model,
                           .draws = draws,
                           .method = arena_text(&draws->arena, method, strlen(method)),

@@ -8,13 +8,13 @@
 #include "fit/draws.h"
 
 struct PosterityFit {
-    PosterityModel *model;
-    Draws *draws;       /* with their summaries */
-    const char *method; /* the command's name */
-    bool markov;        /* whether the draws are Markov chains, for which ESS and R-hat mean something */
-    time_t time;        /* when it was made */
-    Json *settings;     /* what repeats the run */
-    Json *results;      /* what the method found: "converged", "verdict", and figures of its own */
+    PosterityModel *model; /* NULL for imported draws */
+    Draws *draws;          /* with their summaries */
+    const char *method;    /* the command's name */
+    bool markov;           /* whether the draws are Markov chains, for which ESS and R-hat mean something */
+    time_t time;           /* when it was made */
+    Json *settings;        /* what repeats the run */
+    Json *results;         /* what the method found: "converged", "verdict", and figures of its own */
 };
 
 /* Takes over the draws, even if it fails, and summarises them. */

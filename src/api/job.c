@@ -17,6 +17,8 @@ static bool run_body(Job *job, JobBody *body, void *context) {
 
 bool job_run(PosterityModel *model, const PosterityRun *run, JobBody *body, void *context, PosterityFit **fit,
              PosterityError *error) {
+    if (!model)
+        return error_set(inner_error(error), "error: this needs a model, and imported draws have none");
     const Dataset **starts = run_starts(run, model, inner_error(error));
     if (!starts)
         return false;

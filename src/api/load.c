@@ -32,25 +32,6 @@ static PosterityModel *load_model(const char *folder, const Json *record, Poster
     return NULL;
 }
 
-static bool has_columns_of(const StanCsv *csv, const Draws *draws) {
-    size_t own = draws->method_column_count;
-    bool same = csv->columns == draws_width(draws);
-    for (size_t k = 0; same && k < csv->columns; k++)
-        same = strcmp(csv->names[k], k < own ? draws->method_columns[k] : draws->columns[k - own].name) == 0;
-    return same;
-}
-
-static bool copy_rows(const Draws *draws, DrawTable *table, size_t chain, const double *values, size_t rows,
-                      Error *error) {
-    if (!draws_resize(draws, table, rows, error))
-        return false;
-    size_t width = draws_width(draws);
-    for (size_t row = 0; row < rows; row++)
-        for (size_t k = 0; k < width; k++)
-            draws_column(draws, table, k)[chain * rows + row] = values[row * width + k];
-    return true;
-}
-
 /* The first chain makes the draws. */
 static bool load_chain(Draws **made, const char *folder, const Json *record, size_t chain, Arena *arena, Error *error) {
     Path path = path_in(folder, FIT_CHAIN, chain + 1);
@@ -66,10 +47,9 @@ static bool load_chain(Draws **made, const char *folder, const Json *record, siz
     Draws *draws = *made;
     if (!draws)
         return false;
-    if (!has_columns_of(&csv, draws))
+    if (!record_has_columns(draws, &csv))
         return error_set(error, "%s: error: this chain's columns differ from the first chain's", path.text);
-    return copy_rows(draws, &draws->warmup, chain, csv.values, csv.warmup_rows, error) &&
-           copy_rows(draws, &draws->kept, chain, csv.values + csv.warmup_rows * csv.columns, csv.rows, error);
+    return record_copy_chain(draws, chain, &csv, error);
 }
 
 static Draws *load_draws(const char *folder, const Json *record, Error *error) {

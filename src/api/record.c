@@ -70,7 +70,31 @@ static bool read_columns(ModelColumn *columns, size_t count, const Json *list) {
     return done == count;
 }
 
-static bool copy_names(Draws *draws, ModelColumn *columns, const StanCsv *csv) {
+bool record_has_columns(const Draws *draws, const StanCsv *csv) {
+    size_t own = draws->method_column_count;
+    bool same = csv->columns == draws_width(draws);
+    for (size_t k = 0; same && k < csv->columns; k++)
+        same = strcmp(csv->names[k], k < own ? draws->method_columns[k] : draws->columns[k - own].name) == 0;
+    return same;
+}
+
+static bool copy_rows(const Draws *draws, DrawTable *table, size_t chain, const double *values, size_t rows,
+                      Error *error) {
+    if (!draws_resize(draws, table, rows, error))
+        return false;
+    size_t width = draws_width(draws);
+    for (size_t row = 0; row < rows; row++)
+        for (size_t k = 0; k < width; k++)
+            draws_column(draws, table, k)[chain * rows + row] = values[row * width + k];
+    return true;
+}
+
+bool record_copy_chain(Draws *draws, size_t chain, const StanCsv *csv, Error *error) {
+    return copy_rows(draws, &draws->warmup, chain, csv->values, csv->warmup_rows, error) &&
+           copy_rows(draws, &draws->kept, chain, csv->values + csv->warmup_rows * csv->columns, csv->rows, error);
+}
+
+bool record_copy_names(Draws *draws, ModelColumn *columns, const StanCsv *csv) {
     Arena *arena = &draws->arena;
     const char **names = ARENA_NEW(arena, const char *, csv->columns);
     for (size_t k = 0; k < csv->columns; k++)
@@ -113,7 +137,7 @@ Draws *record_read_draws(const Json *record, const StanCsv *csv, const char *pat
     ModelColumn *columns = ARENA_NEW(&draws->arena, ModelColumn, count);
     bool matches =
         chains > 0 && own <= csv->columns && columns && read_columns(columns, count, json_get(record, "columns"));
-    if (!matches || !copy_names(draws, columns, csv)) {
+    if (!matches || !record_copy_names(draws, columns, csv)) {
         error_set(error, "%s: error: %s", path,
                   matches ? "out of memory" : "this fit is damaged: its record does not describe its chains");
         draws_free(draws);

@@ -113,6 +113,8 @@ static void write_record(Writer *writer) {
 bool posterity_fit_save(const PosterityFit *fit, PosterityFolder *folder, int threads, PosterityError *error) {
     const Draws *draws = fit->draws;
     Writer writer = {.fit = fit, .failed = ATOMIC_FLAG_INIT, .error = inner_error(error)};
+    if (!fit->model)
+        return error_set(writer.error, "error: imported draws cannot be saved, since a fit folder holds the model too");
     if (!folder_begin(folder, &writer.place, writer.error))
         return false;
     for (size_t k = 0; k < draws_width(draws); k++)

@@ -1,4 +1,6 @@
 /* A fit as text for people: the table, the notes and the verdict. */
+#include "api/table.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,18 +14,9 @@ enum {
     ARRAY_HEAD = 4,     /* elements shown of a folded array */
     ARRAY_TROUBLED = 3, /* and of those in trouble, besides */
     LINE_WIDTH = 100,
-    CELL_SIZE = 32,
     POINT_CELLS = 2,
     PLAIN_CELLS = 6,
-    MARKOV_CELLS = 9,
 };
-
-typedef struct {
-    const char *label;
-    size_t folded; /* the number of columns that the row stands for; 0 for a row of figures */
-    bool troubled;
-    char cells[MARKOV_CELLS][CELL_SIZE];
-} Row;
 
 /* To the precision of `unit`: more digits would be noise. */
 static void format_value(char *cell, double value, double unit) {
@@ -40,19 +33,19 @@ static void format_value(char *cell, double value, double unit) {
     }
 }
 
-static Row estimate_row(const PosterityFit *fit, size_t column) {
+static TableRow estimate_row(const PosterityFit *fit, size_t column) {
     PosterityEstimate estimate = posterity_fit_estimate(fit, fit->draws->method_column_count + column);
-    Row row = {.label = fit->draws->columns[column].label};
+    TableRow row = {.label = fit->draws->columns[column].label};
     format_value(row.cells[0], estimate.value, estimate.standard_error / 300);
     format_value(row.cells[1], estimate.standard_error, estimate.standard_error / 300);
     return row;
 }
 
-static Row figures_row(const PosterityFit *fit, size_t column) {
+TableRow table_row(const PosterityFit *fit, size_t column) {
     if (fit_is_point(fit))
         return estimate_row(fit, column);
     const Summary *s = &fit->draws->summaries[column];
-    Row row = {.label = fit->draws->columns[column].label, .troubled = column_trouble(fit, column) != 0};
+    TableRow row = {.label = fit->draws->columns[column].label, .troubled = column_trouble(fit, column) != 0};
     bool fixed = draws_column_is_fixed(fit->draws, column);
     /* Heavy tails blow up the sd, but not the range of the quantiles. */
     double spread = s->q95 > s->q5 ? fmin(s->sd, s->q95 - s->q5) : s->sd, unit = fixed ? 0 : spread / 30;
@@ -66,31 +59,43 @@ static Row figures_row(const PosterityFit *fit, size_t column) {
     format_value(row.cells[6], fixed ? NAN : floor(s->ess_bulk), 2);
     format_value(row.cells[7], fixed ? NAN : floor(s->ess_tail), 2);
     format_value(row.cells[8], fixed ? NAN : s->rhat, 0.002);
+    if (!fixed)
+        write_histogram(fit->draws, column, row.histogram);
     return row;
 }
 
+TableRow table_heading(const PosterityFit *fit) {
+    if (fit_is_point(fit))
+        return (TableRow){"", .cells = {"estimate", "std_error"}};
+    return (TableRow){"", .cells = {"mean", "mcse", "sd", "5%", "50%", "95%", "ess_bulk", "ess_tail", "rhat"}};
+}
+
+int table_cell_count(const PosterityFit *fit) {
+    return fit_is_point(fit) ? POINT_CELLS : fit->markov ? CELLS_MAX : PLAIN_CELLS;
+}
+
 /* Adds the rows of the variable whose columns are [first, end). */
-static size_t variable_rows(Row *rows, const PosterityFit *fit, size_t first, size_t end, bool fold,
+static size_t variable_rows(TableRow *rows, const PosterityFit *fit, size_t first, size_t end, bool fold,
                             WorstColumns worst) {
     size_t count = 0, troubled = 0;
     for (size_t c = first; c < end; c++)
         if (!fold || c < first + ARRAY_HEAD || c == worst.rhat || c == worst.ess ||
             (column_trouble(fit, c) && troubled++ < ARRAY_TROUBLED))
-            rows[count++] = figures_row(fit, c);
+            rows[count++] = table_row(fit, c);
     if (count == end - first)
         return count;
-    rows[count] = (Row){.label = fit->draws->columns[first].variable, .folded = end - first - count};
+    rows[count] = (TableRow){.label = fit->draws->columns[first].variable, .folded = end - first - count};
     return count + 1;
 }
 
-static void print_rows(Text *text, const Row *rows, size_t count, int cells) {
-    size_t label_width = 0, widths[MARKOV_CELLS] = {0};
-    for (const Row *row = rows; row < rows + count; row++) {
+static void print_rows(Text *text, const TableRow *rows, size_t count, int cells) {
+    size_t label_width = 0, widths[CELLS_MAX] = {0};
+    for (const TableRow *row = rows; row < rows + count; row++) {
         label_width = strlen(row->label) > label_width ? strlen(row->label) : label_width;
         for (int i = 0; i < cells; i++)
             widths[i] = strlen(row->cells[i]) > widths[i] ? strlen(row->cells[i]) : widths[i];
     }
-    for (const Row *row = rows; row < rows + count; row++) {
+    for (const TableRow *row = rows; row < rows + count; row++) {
         if (row->folded) {
             text_print(text, "  ... %zu more of %s (--all shows them)\n", row->folded, row->label);
             continue;
@@ -98,20 +103,18 @@ static void print_rows(Text *text, const Row *rows, size_t count, int cells) {
         text_print(text, "%-*s", (int)label_width, row->label);
         for (int i = 0; i < cells; i++)
             text_print(text, "  %*s", (int)widths[i], row->cells[i]);
-        text_print(text, "%s\n", row->troubled ? "  !" : "");
+        text_print(text, "%s%s%s\n", *row->histogram ? "  " : "", row->histogram, row->troubled ? "  !" : "");
     }
 }
 
 static void print_table(Text *text, const PosterityFit *fit, bool all) {
     const Draws *draws = fit->draws;
-    Row *rows = malloc((draws->column_count + 1) * sizeof *rows);
+    TableRow *rows = malloc((draws->column_count + 1) * sizeof *rows);
     if (!rows) {
         text->failed = true;
         return;
     }
-    rows[0] = (Row){"", .cells = {"mean", "mcse", "sd", "5%", "50%", "95%", "ess_bulk", "ess_tail", "rhat"}};
-    if (fit_is_point(fit))
-        rows[0] = (Row){"", .cells = {"estimate", "std_error"}};
+    rows[0] = table_heading(fit);
     size_t count = 1;
     WorstColumns worst = worst_columns(fit);
     for (size_t first = 0, end; first < draws->column_count; first = end) {
@@ -121,7 +124,7 @@ static void print_table(Text *text, const PosterityFit *fit, bool all) {
         bool fold = !all && draws->column_count > ROWS_UNFOLDED && end - first > ARRAY_UNFOLDED;
         count += variable_rows(rows + count, fit, first, end, fold, worst);
     }
-    print_rows(text, rows, count, fit_is_point(fit) ? POINT_CELLS : fit->markov ? MARKOV_CELLS : PLAIN_CELLS);
+    print_rows(text, rows, count, table_cell_count(fit));
     free(rows);
 }
 

@@ -118,7 +118,8 @@ static bool parse(const char *path, const Text *text, Arena *arena, StanCsv *csv
         if (!next_line(&line))
             return error_set(error, "%s: error: there is no header, so this is not Stan CSV", path);
     } while (!holds_fields(&line));
-    if (!read_header(&line, arena, csv))
+    csv->comments = arena_text(arena, text->bytes, (size_t)(line.start - text->bytes));
+    if (!csv->comments || !read_header(&line, arena, csv))
         return error_set(error, "%s: error: out of memory", path);
 
     size_t rows = 0;

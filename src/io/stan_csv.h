@@ -12,6 +12,7 @@
 void stan_csv_write_rows(OutputFile *file, const double *values, size_t rows, size_t columns, size_t stride);
 
 typedef struct {
+    const char *comments; /* all that stands above the header */
     const char **names;
     size_t columns;
     size_t warmup_rows, rows; /* `rows` counts the draws alone */

@@ -199,6 +199,10 @@ Moments conjugate_moments(const Conjugate *conjugate, size_t column) {
     return moments;
 }
 
+Marginal conjugate_marginal(const Conjugate *conjugate, size_t column) {
+    return conjugate->marginals[conjugate->meaning->model->layout.rows.items[column]];
+}
+
 static void draw_simplex(const Marginal *marginals, size_t count, Random *random, double *shares) {
     for (size_t i = 0; i < count; i++)
         shares[i] = random_log_gamma(random, marginals[i].a);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/random.h"
+#include "model/conjugate/marginal.h"
 #include "model/model.h"
 
 typedef struct Conjugate Conjugate;
@@ -36,6 +37,7 @@ typedef struct {
 } Moments;
 
 Moments conjugate_moments(const Conjugate *conjugate, size_t column);
+Marginal conjugate_marginal(const Conjugate *conjugate, size_t column);
 
 /* Writes one independent draw of the parameters' columns, `stride` apart. */
 void conjugate_draw(Conjugate *conjugate, Random *random, double *columns, size_t stride);

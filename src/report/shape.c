@@ -1,0 +1,132 @@
+#include "report/shape.h"
+
+#include "stats/sort.h"
+
+enum { KERNEL_BINS = 640, KERNEL_REACH = 4 };
+static const double NORMAL_QUARTER = 0.637; /* the width of the middle quarter of a standard normal */
+
+uint32_t *order_of(Arena *arena, const double *values, size_t *count) {
+    uint32_t *order = ARENA_NEW(arena, uint32_t, *count + 1);
+    ArenaMark mark = arena_mark(arena);
+    double *keys = arena_take(arena, *count + 1, sizeof *keys);
+    size_t drawable = 0;
+    for (size_t i = 0; i < *count; i++) {
+        keys[i] = is_drawable(values[i]) ? values[i] : INFINITY;
+        drawable += is_drawable(values[i]);
+    }
+    if (drawable)
+        sort_order(keys, *count, order, arena_take(arena, 2 * *count, sizeof(uint64_t)));
+    arena_release(arena, mark);
+    *count = drawable;
+    return order;
+}
+
+Sample sample_of(Arena *arena, const double *values, size_t count) {
+    double *sorted = arena_take(arena, count + 1, sizeof *sorted);
+    ArenaMark mark = arena_mark(arena);
+    const uint32_t *order = order_of(arena, values, &count);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = values[order[i]];
+    arena_release(arena, mark);
+    return (Sample){sorted, count, (double)count};
+}
+
+double sample_quantile(Sample sample, double share) {
+    return sample.count ? sample.values[lround(share * (double)(sample.count - 1))] : NAN;
+}
+
+Range sample_bulk(Sample sample) {
+    double low = sample_quantile(sample, 0.05), high = sample_quantile(sample, 0.95);
+    if (!(low < high))
+        return (Range){sample_quantile(sample, 0), sample_quantile(sample, 1)};
+    /* A mode far from the rest is kept if it holds one draw in a hundred. */
+    return (Range){fmin(fmax(sample_quantile(sample, 0), 2 * low - high), sample_quantile(sample, 0.01)),
+                   fmax(fmin(sample_quantile(sample, 1), 2 * high - low), sample_quantile(sample, 0.99))};
+}
+
+static double shortest_quarter(Sample sample) {
+    double shortest = INFINITY;
+    size_t span = (sample.count + 3) / 4;
+    for (size_t i = 0; i + span < sample.count; i++)
+        shortest = fmin(shortest, sample.values[i + span] - sample.values[i]);
+    return shortest;
+}
+
+bool sample_has_atom(Sample sample) {
+    return sample.count < 2 || shortest_quarter(sample) <= 1e-13 * fabs(sample_quantile(sample, 0.5));
+}
+
+static double kernel(double z) {
+    return fabs(z) < KERNEL_REACH ? exp(-0.5 * z * z) / sqrt(2 * M_PI) : 0;
+}
+
+/* The bandwidth is the normal reference rule's, but with the scale of the densest quarter: the sd would blur separate
+ * modes into one. Reflecting at the extreme draws keeps the height at a bound, and puts no mass beyond it. */
+Curve sample_density(Sample sample, Range window) {
+    double least = sample_quantile(sample, 0), most = sample_quantile(sample, 1);
+    Curve curve = {.range = {fmax(window.low, least), fmin(window.high, most)}};
+    double length = curve.range.high - curve.range.low;
+    if (sample_has_atom(sample) || !(length > 0)) {
+        for (size_t p = 0; p < CURVE_POINTS; p++)
+            curve.heights[p] = NAN;
+        return curve;
+    }
+    double h = fmax(1.1 * shortest_quarter(sample) / NORMAL_QUARTER * pow(sample.worth, -0.2), length / CURVE_POINTS);
+    double low = fmax(least, curve.range.low - KERNEL_REACH * h),
+           high = fmin(most, curve.range.high + KERNEL_REACH * h);
+    double step = (high - low) / KERNEL_BINS, counts[KERNEL_BINS + 1] = {0};
+    for (size_t i = 0; i < sample.count; i++)
+        if (sample.values[i] >= low && sample.values[i] <= high)
+            counts[lround((sample.values[i] - low) / step)]++;
+    for (size_t b = 0; b <= KERNEL_BINS; b++) {
+        double at = low + step * (double)b, weight = counts[b] / (double)sample.count / h;
+        for (size_t p = 0; weight > 0 && p < CURVE_POINTS; p++) {
+            double x = curve_x(&curve, p);
+            curve.heights[p] += weight * (kernel((x - at) / h) + kernel((x - least + (at - least)) / h) +
+                                          kernel((most - x + (most - at)) / h));
+        }
+    }
+    return curve;
+}
+
+double curve_peak(const Curve *curve) {
+    double peak = 0;
+    for (size_t p = 0; p < CURVE_POINTS; p++)
+        peak = is_drawable(curve->heights[p]) ? fmax(peak, curve->heights[p]) : peak;
+    return peak;
+}
+
+void curve_draw(const Curve *curve, const Panel *panel, Pen pen) {
+    path_begin(panel->canvas, pen);
+    for (size_t p = 0; p < CURVE_POINTS; p++) {
+        if (!is_drawable(curve->heights[p]))
+            continue;
+        bool first = p == 0 || !is_drawable(curve->heights[p - 1]);
+        bool last = p + 1 == CURVE_POINTS || !is_drawable(curve->heights[p + 1]);
+        if (first && pen.kind == PEN_FILL)
+            panel_step(panel, 'M', curve_x(curve, p), 0);
+        panel_step(panel, first && pen.kind != PEN_FILL ? 'M' : 'L', curve_x(curve, p), curve->heights[p]);
+        if (last && pen.kind == PEN_FILL)
+            panel_step(panel, 'L', curve_x(curve, p), 0);
+    }
+    path_end(panel->canvas);
+}
+
+Bins bins_over(Range range, size_t most, bool whole) {
+    if (!whole || !(range.low <= range.high && fmax(-range.low, range.high) < 1e15)) {
+        range = range_padded(range, 0.001);
+        return (Bins){range.low, (range.high - range.low) / (double)most, most};
+    }
+    double low = floor(range.low), values = ceil(range.high) - low + 1, width = ceil(values / (double)most);
+    return (Bins){low - 0.5, width, (size_t)ceil(values / width)};
+}
+
+void bins_shares(Bins bins, Sample sample, double *shares) {
+    for (size_t b = 0; b < bins.count; b++)
+        shares[b] = 0;
+    for (size_t i = 0; i < sample.count; i++) {
+        double place = (sample.values[i] - bins.low) / bins.width;
+        if (place >= 0 && place < (double)bins.count)
+            shares[(size_t)place] += 1 / (double)sample.count;
+    }
+}
