@@ -106,6 +106,13 @@ CASES = {
         [range(2, 4), range(1, 3)],
         lambda z, a, b: normal(Y[z[0] - 1], a, z[1] * np.exp(b)) + log((z[0] - 1.5) * (z.sum() != 4) / 3),
     ),
+    "rows of a matrix": (
+        "array[4] int<lower=1, upper=2> z;",
+        """matrix[2, 3] B = [[a, b, 0], [1, a, -b]]; matrix[20, 3] each; for (n in 1:20) each[n] = B[z[n % 4 + 1]];
+           to_vector(counts) ~ normal(2 + rows_dot_product(X, each), 3);""",
+        [range(1, 3)] * 4,
+        lambda z, a, b: normal(COUNTS, 2 + (X * np.array([[a, b, 0], [1, a, -b]])[z[TIMES % 4] - 1]).sum(axis=1), 3),
+    ),
     "long columns": (
         "array[4] int<lower=0, upper=1> z;",
         """array[20] int group; for (n in 1:20) group[n] = n % 4 + 1;

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static const double ROUNDING = 1e-14; /* a spread this small beside the mean is arithmetic, not uncertainty */
 
@@ -33,6 +35,13 @@ void draws_free(Draws *draws) {
     free(draws);
 }
 
+/* A row of a wide table touches a page for each column. This is only advice, so its failure does not matter. */
+static void ask_for_huge_pages(double *values, size_t bytes) {
+    size_t before = (uintptr_t)values % (size_t)sysconf(_SC_PAGESIZE);
+    if (bytes >= 8 << 20)
+        madvise((char *)values - before, before + bytes, MADV_HUGEPAGE);
+}
+
 bool draws_resize(const Draws *draws, DrawTable *table, size_t rows, Error *error) {
     size_t series = draws_width(draws) * draws->chains, old = table->rows;
     if (rows <= old) {
@@ -47,6 +56,7 @@ bool draws_resize(const Draws *draws, DrawTable *table, size_t rows, Error *erro
         return error_set(error,
                          "error: %zu chains of %zu draws of %zu values need %.3g GB, which is more memory than is free",
                          draws->chains, rows, draws_width(draws), bytes / 1e9);
+    ask_for_huge_pages(values, (size_t)bytes);
     for (size_t s = series; old > 0 && s-- > 1;)
         memmove(values + s * rows, values + s * old, old * sizeof(double));
     *table = (DrawTable){rows, values};

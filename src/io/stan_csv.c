@@ -19,6 +19,9 @@ typedef struct {
     size_t length;
 } Cell;
 
+/* Doubles from +0 up are in the order of their bits. */
+static const uint64_t BITS_OF_NINE = 0x4022000000000000;
+
 static size_t format_block(char *text, const double *block, size_t rows, size_t columns, Cell *above) {
     char *at = text;
     for (size_t r = 0; r < rows; r++) {
@@ -26,10 +29,14 @@ static size_t format_block(char *text, const double *block, size_t rows, size_t 
             Cell cell = {.text = at};
             memcpy(&cell.bits, &block[r * columns + k], sizeof cell.bits);
             double value = block[r * columns + k];
-            if (cell.bits >> 63 == 0 && value < 10 && value == (int)value) { /* labels repeat at random */
-                *at = (char)('0' + (int)value);
-                cell.length = 1;
-            } else if (r > 0 && cell.bits == above[k].bits) {
+            /* Labels repeat at random, so comparing them with the row above would mostly be mispredicted. */
+            if (cell.bits <= BITS_OF_NINE && value == (int)value) {
+                above[k].bits = cell.bits;
+                *at++ = (char)('0' + (int)value);
+                *at++ = ',';
+                continue;
+            }
+            if (r > 0 && cell.bits == above[k].bits) {
                 memcpy(at, above[k].text, above[k].length);
                 cell.length = above[k].length;
             } else {
@@ -37,8 +44,9 @@ static size_t format_block(char *text, const double *block, size_t rows, size_t 
             }
             above[k] = cell;
             at += cell.length;
-            *at++ = k + 1 < columns ? ',' : '\n';
+            *at++ = ',';
         }
+        at[-1] = '\n';
     }
     return (size_t)(at - text);
 }

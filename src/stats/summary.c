@@ -14,6 +14,8 @@ enum {
     COLUMNS_PER_LINE = 8,      /* of the cache: neighbours in a row are best read by one thread */
 };
 
+static const double QUANTILES[] = {0.05, 0.5, 0.95};
+
 /* One thread's view of one column. The halves of the chains come first in `values`, and after them the middle draws
  * that chains of odd length leave over. */
 typedef struct {
@@ -167,30 +169,50 @@ static double folded_rhat(const Column *column) {
     return chains_rhat(&folded);
 }
 
+/* Sets the series to 1 where the value is `high`, and to 0 elsewhere. False unless all the others are `low`. */
+static bool mark_highs(const Column *column, double low, double high, size_t *highs) {
+    typedef double Pair __attribute__((vector_size(16), aligned(8), may_alias));
+    typedef int64_t Mask __attribute__((vector_size(16)));
+    const Pair *values = (const Pair *)column->values, ones = {1, 1};
+    Mask known = {-1, -1}, found = {0};
+    size_t last = column->count - 1, odd = column->count % 2;
+    for (size_t i = 0; i < column->count / 2; i++) {
+        Mask is_high = values[i] == high;
+        known &= is_high | (values[i] == low);
+        found -= is_high;
+        ((Pair *)column->series)[i] = (Pair)(is_high & (Mask)ones);
+    }
+    column->series[last] = column->values[last] == high;
+    *highs = (size_t)(found[0] + found[1]) + (odd && column->values[last] == high);
+    return known[0] && known[1] && (column->values[last] == high || column->values[last] == low);
+}
+
 /* A column of at most two values, as labels and indicators are, needs no sort: its ranks, its folded ranks and its
  * indicators of quantiles are each constant, or the column itself on another scale. False for any other column. */
 static bool summarize_two_values(const Column *column, Summary *summary) {
     const double *values = column->values;
-    size_t count = column->count, other = 0, highs = 0;
+    size_t count = column->count, other = 0, highs;
     while (other + 1 < count && values[other] == values[0])
         other++;
     double low = fmin(values[0], values[other]), high = fmax(values[0], values[other]);
-    if (!isfinite(high - low))
+    if (!isfinite(high - low) || !mark_highs(column, low, high, &highs))
         return false;
-    for (size_t i = 0; i < count; i++) {
-        size_t is_high = values[i] >= high, is_low = values[i] <= low;
-        if (values[i] < low || values[i] > high || is_high + is_low == 0)
-            return false;
-        column->series[i] = (double)(int)is_high;
-        highs += is_high;
+    for (int i = 0; i < 3; i++) { /* the only places of the sorted values that are read */
+        size_t place = (size_t)(QUANTILES[i] * (double)(count - 1));
+        for (size_t k = place; k <= place + 1; k++)
+            column->sorted[k] = k < count - highs ? low : high;
     }
-    for (size_t i = 0; i < count; i++)
-        column->sorted[i] = i < count - highs ? low : high;
     double n = (double)count, share = (double)highs / n, sd = (high - low) * sqrt(share * (1 - share) * n / (n - 1));
     Chains chains = center_series(column);
     double ess = chains_ess(&chains, column->mixing_scratch), all = (double)(column->halves * column->length);
-    *summary = (Summary){low + share * (high - low), sd / sqrt(ess),         sd,  quantile(column, 0.05),
-                         quantile(column, 0.5),      quantile(column, 0.95), ess, NAN,
+    *summary = (Summary){low + share * (high - low),
+                         sd / sqrt(ess),
+                         sd,
+                         quantile(column, QUANTILES[0]),
+                         quantile(column, QUANTILES[1]),
+                         quantile(column, QUANTILES[2]),
+                         ess,
+                         NAN,
                          chains_rhat(&chains)};
     summary->ess_tail = fmin(summary->q5 < high ? ess : all, summary->q95 < high ? ess : all);
     return true;
@@ -206,9 +228,9 @@ static Summary summarize_column(Column *column, const DrawArray *draws, size_t i
     sort_order(column->values, column->count, column->order, column->sort_scratch);
     for (size_t i = 0; i < column->count; i++)
         column->sorted[i] = column->values[column->order[i]];
-    summary.q5 = quantile(column, 0.05);
-    summary.q50 = quantile(column, 0.5);
-    summary.q95 = quantile(column, 0.95);
+    summary.q5 = quantile(column, QUANTILES[0]);
+    summary.q50 = quantile(column, QUANTILES[1]);
+    summary.q95 = quantile(column, QUANTILES[2]);
 
     add_moments(column, diagnose, &summary);
     if (diagnose) {

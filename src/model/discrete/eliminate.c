@@ -4,8 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/density.h"
-#include "base/random.h"
 #include "model/discrete/tables.h"
 
 /* Summing out may take this many operations for each one that the program does, within fixed limits. */
@@ -15,6 +13,7 @@ typedef struct {
     Graph *graph;
     const DiscreteRange *ranges;
     Reduction reduction;
+    bool finite; /* see tables_are_finite */
     LIST(Table) tables;
     uint32_t *at;
     LIST(Real) addends, weights;
@@ -94,7 +93,9 @@ static Real entry_of_step(Eliminator *eliminator, const Step *step, Real own) {
             LIST_PUSH(graph->work, eliminator->addends, table_entry(table, eliminator->ranges, eliminator->at));
     }
     Real entry = graph_add(graph, own, sum_oldest_first(graph, eliminator->addends.items, eliminator->addends.count));
-    return graph_binary(graph, OP_MAX, real_number(-INFINITY), entry); /* NaN becomes a probability of 0 */
+    /* NaN becomes a probability of 0, and what has that probability passes on no derivative. */
+    bool harmless = eliminator->finite && !step->parents.count;
+    return harmless ? entry : graph_binary(graph, OP_MAX, real_number(-INFINITY), entry);
 }
 
 static Real combine_pairwise(Graph *graph, Op op, const Real *x, size_t count) {
@@ -153,7 +154,11 @@ bool eliminate(Graph *graph, Real input, const DiscreteRange *ranges, Real total
     const Step *steps = order_steps(&factoring, ranges, count, &budget);
     Table *tables = steps ? tables_build(&factoring, ranges, count, budget) : NULL;
     if (tables) {
-        Eliminator eliminator = {graph, ranges, reduction, .at = ARENA_NEW(graph->work, uint32_t, count),
+        Eliminator eliminator = {graph,
+                                 ranges,
+                                 reduction,
+                                 tables_are_finite(&factoring, tables),
+                                 .at = ARENA_NEW(graph->work, uint32_t, count),
                                  .tables = {tables, factoring.factors.count, factoring.factors.count}};
         *result = (Elimination){.marginal = factoring.rest, .steps = steps};
         for (const Step *step = steps; step < steps + count; step++) {
@@ -199,25 +204,33 @@ static size_t parents_row(const Step *step, const DiscreteRange *ranges, const d
     return row;
 }
 
-/* Random bits are a large part of the cost, so each word serves two steps. */
+/* A lane's key is a random word, and seeds SplitMix64 (Steele and others 2014). A Philox stream for each lane would
+ * cost as much as the weights do. */
+static double uniform_of(uint64_t key, uint64_t counter) {
+    uint64_t x = key + (counter + 1) * UINT64_C(0x9E3779B97F4A7C15);
+    x = (x ^ x >> 30) * UINT64_C(0xBF58476D1CE4E5B9);
+    x = (x ^ x >> 27) * UINT64_C(0x94D049BB133111EB);
+    return ((double)(int64_t)((x ^ x >> 31) >> 12) + 0.5) * 0x1p-52;
+}
+
 void elimination_choose(const Elimination *elimination, const DiscreteRange *ranges, size_t count,
                         const double *weights, size_t lanes, const uint64_t *keys, double *values) {
-    Random streams[LANES_MAX];
-    uint64_t words[LANES_MAX] = {0};
-    for (size_t lane = 0; keys && lane < lanes; lane++)
-        streams[lane] = random_stream(keys[lane], 0, 0, 0);
     weights += real_rows(elimination->weights) * lanes;
-    for (size_t done = 0; done < count; done++) {
-        const Step *step = &elimination->steps[count - 1 - done];
+    for (size_t s = count; s-- > 0;) {
+        const Step *step = &elimination->steps[s];
         const DiscreteRange range = ranges[step->variable];
+        double *chosen = values + step->variable * lanes;
         weights -= (step->parents.count ? (size_t)scope_size(&step->parents, ranges) : 1) * range.size * lanes;
-        for (size_t lane = 0; keys && lane < lanes; lane++)
-            words[lane] = done % 2 ? words[lane] >> 32 : random_bits(&streams[lane]);
+        if (keys && range.size == 2 && !step->parents.count) { /* the commonest case, with its sizes fixed */
+            const double both[] = {range.lowest, range.lowest + 1};
+            for (size_t lane = 0; lane < lanes; lane++)
+                chosen[lane] = both[drawn(weights + lane, 2, lanes, uniform_of(keys[lane], s))];
+            continue;
+        }
         for (size_t lane = 0; lane < lanes; lane++) {
             const double *own = weights + parents_row(step, ranges, values + lane, lanes) * range.size * lanes + lane;
-            size_t chosen = keys ? drawn(own, range.size, lanes, ((uint32_t)words[lane] + 0.5) * 0x1p-32)
-                                 : heaviest(own, range.size, lanes);
-            values[step->variable * lanes + lane] = range.lowest + (uint32_t)chosen;
+            chosen[lane] = range.lowest + (uint32_t)(keys ? drawn(own, range.size, lanes, uniform_of(keys[lane], s))
+                                                          : heaviest(own, range.size, lanes));
         }
     }
 }

@@ -32,6 +32,12 @@ static Real whole_of(const Splitter *splitter, Real x) {
                graph_pack(splitter->graph, image.rows, real_rows(x));
 }
 
+/* Clamped, as the graph's own indices are. */
+static size_t place_at(Real index, size_t row, size_t limit) {
+    double place = constant_at(index, row);
+    return place >= (double)limit ? limit - 1 : place > 0 ? (size_t)place : 0;
+}
+
 static bool goes_by_rows(const Splitter *splitter, const Node *node) {
     if (node->op == OP_GATHER)
         return image_of(splitter, node->operands[real_is_constant(node->operands[1]) ? 0 : 1]).rows;
@@ -48,7 +54,7 @@ static bool goes_by_rows(const Splitter *splitter, const Node *node) {
 static Real build_row(const Splitter *splitter, const Node *node, size_t row) {
     const Real *x = node->operands;
     if (node->op == OP_GATHER && real_is_constant(x[1]))
-        return row_of(splitter, x[0], (size_t)constant_at(x[1], row));
+        return row_of(splitter, x[0], place_at(x[1], row, real_rows(x[0])));
     if (node->op == OP_GATHER)
         return graph_gather(splitter->graph, whole_of(splitter, x[0]), row_of(splitter, x[1], row));
     Real operands[PRIMITIVE_ARITY_MAX + 1];
@@ -66,6 +72,25 @@ static Image split_rows(const Splitter *splitter, const Node *node) {
         rows[row] =
             node->op == OP_INPUT ? graph_element(splitter->graph, real_of(node), row) : build_row(splitter, node, row);
     return node->rows == 1 ? (Image){true, rows[0], NULL} : (Image){.discrete = true, .rows = rows};
+}
+
+static bool scatters_rows(const Splitter *splitter, const Node *node) {
+    bool by_rows = false, fixed = node->op == OP_SCATTER;
+    for (uint32_t i = 0; fixed && i < node->count; i += 2) {
+        by_rows = by_rows || image_of(splitter, node->operands[i]).rows;
+        fixed = real_is_constant(node->operands[i + 1]);
+    }
+    return fixed && by_rows;
+}
+
+static Image split_scatter(const Splitter *splitter, const Node *node) {
+    Real *rows = ARENA_NEW(splitter->graph->work, Real, node->rows);
+    for (uint32_t i = 0; i < node->count; i += 2)
+        for (size_t row = 0; row < real_rows(node->operands[i + 1]); row++) {
+            Real *sum = &rows[place_at(node->operands[i + 1], row, node->rows)];
+            *sum = graph_add(splitter->graph, *sum, row_of(splitter, node->operands[i], row));
+        }
+    return (Image){.discrete = true, .rows = rows};
 }
 
 static Real rebuild_whole(const Splitter *splitter, const Node *node) {
@@ -91,6 +116,8 @@ static Image split_node(const Splitter *splitter, const Node *node, Real input) 
         return (Image){.whole = real_of(node)};
     if (node->op == OP_MARK)
         return image_of(splitter, node->operands[0]);
+    if (scatters_rows(splitter, node))
+        return split_scatter(splitter, node);
     if (node->op == OP_INPUT || node->op == OP_PACK || goes_by_rows(splitter, node))
         return split_rows(splitter, node);
     return (Image){true, rebuild_whole(splitter, node), NULL};

@@ -213,3 +213,52 @@ Table *tables_build(const Factoring *factoring, const DiscreteRange *ranges, siz
     turn_checks_into_penalties(factoring, tables);
     return tables;
 }
+
+/* The operand that must be positive for the operation to be finite: its number, or -1 for none. */
+static int positive_operand(Op op) {
+    switch (op) {
+    case OP_SQRT:
+    case OP_LOG:
+    case OP_LOG1P:
+    case OP_POWER:
+    case OP_LGAMMA:
+    case OP_DIGAMMA: return 0;
+    case OP_DIVIDE: return 1;
+    default: return -1;
+    }
+}
+
+static bool is_finite_constant(Real x) {
+    for (size_t row = 0; row < real_rows(x); row++)
+        if (!isfinite(constant_at(x, row)))
+            return false;
+    return true;
+}
+
+bool tables_are_finite(const Factoring *factoring, const Table *tables) {
+    Graph *graph = factoring->graph;
+    ArenaMark mark = arena_mark(graph->work);
+    LIST(Real) entries = {0}, positives = {0};
+    bool finite = true;
+    for (size_t f = 0; f < factoring->factors.count; f++)
+        for (size_t i = 0; !factoring->factors.items[f].is_check && i < tables[f].count; i++) {
+            Real entry = tables[f].entries[i];
+            finite = finite && (!real_is_number(entry) || isfinite(entry.number));
+            LIST_PUSH(graph->work, entries, entry);
+        }
+    Walk walk = graph_walk(graph, entries.items, entries.count);
+    for (size_t place = 0; finite && place < walk.count; place++) {
+        const Node *node = walk.nodes[place];
+        finite = node->op != OP_PRIMITIVE && node->op != OP_BLOCK &&
+                 (node->op != OP_DATA || is_finite_constant(real_of(node)));
+        for (uint32_t i = 0; i < node->count; i++)
+            finite = finite && (!real_is_number(node->operands[i]) || isfinite(node->operands[i].number));
+        if (positive_operand(node->op) >= 0)
+            LIST_PUSH(graph->work, positives, node->operands[positive_operand(node->op)]);
+    }
+    const Range *ranges = graph_ranges(graph, positives.items, finite ? positives.count : 0);
+    for (size_t i = 0; finite && i < positives.count; i++)
+        finite = ranges[i].low > 0;
+    arena_release(graph->work, mark);
+    return finite;
+}

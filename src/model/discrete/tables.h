@@ -19,3 +19,5 @@ bool scope_next(const Scope *scope, const DiscreteRange *ranges, uint32_t *at);
 
 /* One table for each factor, in graph->work; NULL once they take more operations than the budget. */
 Table *tables_build(const Factoring *factoring, const DiscreteRange *ranges, size_t count, double budget);
+/* True only if every entry but those of checks is finite at every point, overflow aside. */
+bool tables_are_finite(const Factoring *factoring, const Table *tables);
