@@ -177,7 +177,7 @@ def test_what_cannot_be_kept_is_refused(posterity, transformed):
 
 def test_new_data_must_fit_the_model(posterity):
     model = """data { int N; vector[N] x, y; int J; } parameters { vector[J] b; }
-        model { b ~ normal(0, 1); y ~ normal(b[1] * x, 1); }"""
+        model { b ~ normal(0, 1); y ~ normal(b[1] * x, 1); } generated quantities { real g = b[1]; }"""
     fit = posterity.fit("exact", model, {**ROWS, "J": 1}, "--draws", 10)
     for new, words in [
         ({"N": 2}, "needs x"),

@@ -176,6 +176,15 @@ static void add_notes(Draws *draws, const Query *query) {
     }
 }
 
+/* With its own data. If so, a refusal is the new data's fault, and generated quantities are no way round it. */
+static bool can_draw_observed(const Model *model) {
+    Error ignored;
+    Query *query = query_create_observed(model, NULL, LANES_MAX, &ignored);
+    bool can = query != NULL;
+    query_free(query);
+    return can;
+}
+
 size_t predict_run(Study *study, const PredictOptions *options) {
     const Model *model = study->model;
     const Draws *source = options->source;
@@ -187,7 +196,7 @@ size_t predict_run(Study *study, const PredictOptions *options) {
     Query *observed = query_create_observed(model, options->fresh, LANES_MAX, &refusal);
     size_t rows = query_rows(derived);
     bool generates = rows && query_columns(derived)[rows - 1].block == BLOCK_GENERATED_QUANTITIES;
-    if (!observed && !generates)
+    if (!observed && (!generates || (options->fresh && can_draw_observed(model))))
         trap_raise(&study->trap, "%s", refusal.message);
     if (observed)
         study_query(study, observed);
