@@ -66,6 +66,12 @@ def types(n):
             lambda y: special.softmax(helmert(grid(y, 2)), 0),
             np.s_[1:],
         ),
+        "simplexes": (
+            f"array[2, {n}] simplex[3]",
+            4 * n,
+            lambda y: special.softmax(helmert(grid(y, 2)), 0).T.reshape(2, n, 3),
+            np.s_[..., 1:],
+        ),
         "rows": (
             f"row_stochastic_matrix[2, {n}]",
             2 * (n - 1),
@@ -103,7 +109,7 @@ def test_transform(posterity, name, n):
     declaration, size, transform, chosen = types(n)[name]
     y, direction = np.random.default_rng(n).normal(size=(2, size)) / 4
     points = [y, y - 1e-5 * direction, y + 1e-5 * direction]
-    model = f"parameters {{ {declaration} x; }} model {{ target += sum(square(x)); }}"
+    model = f"parameters {{ {declaration} x; }} model {{ target += square(x); }}"
     here, below, above = posterity.logp(model, None, points)
     x = transform(y)
     assert here["constrained"] == pytest.approx(x.T.ravel(), abs=1e-13)
@@ -173,15 +179,15 @@ def test_jacobian_functions_take_arrays_and_match_the_types(posterity):
 
 def test_the_smallest_sizes(posterity):
     model = """parameters {
-        simplex[1] s; ordered[0] o; positive_ordered[0] p; sum_to_zero_vector[1] z; sum_to_zero_matrix[1, 2] m;
+        simplex[1] s; array[2] simplex[1] ss; array[2] ordered[0] o; positive_ordered[0] p; sum_to_zero_vector[1] z; sum_to_zero_matrix[1, 2] m;
         corr_matrix[1] R; cholesky_factor_corr[1] L; cholesky_factor_corr[0] none; cov_matrix[0] S; corr_matrix[0] C;
         row_stochastic_matrix[0, 2] P; column_stochastic_matrix[1, 2] Q; ordered[1] x;
     } model { L ~ lkj_corr_cholesky(2); none ~ lkj_corr_cholesky(2); s ~ dirichlet([3]'); }"""
     (point,) = posterity.logp(model, None, [[5]])
-    assert (point["lp"], *point["constrained"]) == pytest.approx([0, 1, 0, 0, 0, 1, 1, 1, 1, 5])
+    assert (point["lp"], *point["constrained"]) == pytest.approx([0, 1, 1, 1, 0, 0, 0, 1, 1, 1, 1, 5])
 
 
-@pytest.mark.parametrize("name", types(3))
+@pytest.mark.parametrize("name", sorted(set(types(3)) - {"simplexes"}))
 def test_valid_data_and_starting_values_are_accepted(posterity, name):
     declaration, size, transform, _ = types(5)[name]
     x = transform(np.cos(np.arange(size)))

@@ -90,8 +90,11 @@ static Value constrain(Tracer *tracer, const SizedType *sized, Value point, size
 static Value constrain_elements(Tracer *tracer, const SizedType *sized, const Shape *shape, int depth, Value point,
                                 size_t *next) {
     Context *context = &tracer->context;
-    if (depth == shape->array_rank && sized->constraint) {
-        Value free = take_free(tracer, point, next, shape_vector((int)element_free_size(tracer, sized, shape)));
+    if (depth + 1 >= shape->array_rank && sized->constraint) {
+        /* The innermost array goes whole, so that a transform may work on all its elements at once. */
+        int each = (int)element_free_size(tracer, sized, shape);
+        Shape taken = shape->array_rank ? (Shape){FORM_VECTOR, 1, {shape->sizes[depth], each}} : shape_vector(each);
+        Value free = take_free(tracer, point, next, taken);
         return call_for_type(tracer, sized, "transform", &free, shape);
     }
     bool is_array = depth < shape->array_rank;

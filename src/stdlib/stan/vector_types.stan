@@ -117,6 +117,9 @@ void require_column_sum(real total, real wanted) {
 
 int simplex_free_size(int K) { return at_least_one(K) - 1; }
 vector simplex_transform(vector y, int K) { return simplex_jacobian(y); }
+array[] vector simplex_transform(array[] vector y, int K) {
+  return from_columns(stochastic_column_jacobian(to_columns(y)));
+}
 vector simplex_jacobian(vector y) { return to_vector(stochastic_column_jacobian(to_matrix(y))); }
 vector simplex_constrain(vector y) { return without_jacobian("simplex_jacobian", y); }
 vector simplex_unconstrain(vector x) {
