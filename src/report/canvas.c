@@ -66,6 +66,8 @@ static void put_number(Text *text, const char *before, double value, double part
 }
 
 void path_begin(Canvas *canvas, Pen pen) {
+    static const char *const dashes[PEN_DOTS + 1] = {
+        [PEN_DASHED] = "6 3", [PEN_DOTTED] = "2 2", [PEN_DASH_DOT] = "9 2 2 2"};
     Text *text = &canvas->body;
     text_print(text, pen.kind == PEN_FILL ? "<path fill=\"%s" : "<path fill=\"none\" stroke=\"%s",
                INK_COLOURS[pen.ink][canvas->dark]);
@@ -73,8 +75,8 @@ void path_begin(Canvas *canvas, Pen pen) {
         put_number(text, "\" stroke-width=\"", pen.width, 10);
     if (pen.fade > 0)
         put_number(text, "\" opacity=\"", 1 - pen.fade, 100);
-    if (pen.kind == PEN_DASHED || pen.kind == PEN_DOTTED)
-        text_print(text, "\" stroke-dasharray=\"%s", pen.kind == PEN_DASHED ? "6 3" : "2 2");
+    if (dashes[pen.kind])
+        text_print(text, "\" stroke-dasharray=\"%s", dashes[pen.kind]);
     text_print(text, "%s\" d=\"", pen.kind == PEN_DOTS ? "\" stroke-linecap=\"round" : "");
 }
 

@@ -13,7 +13,7 @@ static inline Ink series_ink(size_t index) {
     return (Ink)(INK_SERIES + index % (INK_COUNT - INK_SERIES));
 }
 
-typedef enum { PEN_LINE, PEN_DASHED, PEN_DOTTED, PEN_FILL, PEN_DOTS } PenKind;
+typedef enum { PEN_LINE, PEN_DASHED, PEN_DOTTED, PEN_DASH_DOT, PEN_FILL, PEN_DOTS } PenKind;
 
 typedef struct {
     PenKind kind;

@@ -20,7 +20,7 @@ static void include_trace(Scene *scene, const Json *trace, Range *work, Range *e
 }
 
 bool draw_elbo(Scene *scene) {
-    Range work = {0, 0}, elbo = RANGE_EMPTY;
+    Range work = RANGE_EMPTY, elbo = RANGE_EMPTY;
     for (size_t f = 0; f < scene->fit_count; f++)
         include_trace(scene, json_get(scene->fits[f]->results, "elbo_trace"), &work, &elbo);
     if (elbo.low > elbo.high)

@@ -28,11 +28,10 @@ static bool has_elbo(const Scene *scene) {
 
 static const Figure FIGURES[] = {
     {"posterior", "Posterior distributions",
-     "What the data taught is the difference between each posterior and its prior.", draw_posterior, NULL},
+     "Where a prior is drawn, the step from it to the posterior is what the data taught.", draw_posterior, NULL},
     {"intervals", "Intervals", "Medians, with central 50% and 90% intervals.", draw_intervals, has_several_variables},
     {"predictive", "Predictive checks",
-     "The data beside data simulated from the fit. If the model suits them, most observations lie within their 90% "
-     "intervals.",
+     "The data beside data simulated from the fit. If the model suits them, they look like the simulated ones.",
      draw_predictive, NULL},
     {"trace", "Traces", "Chains that have converged wander over the same band, with no drift or flat stretch.",
      draw_trace, has_chains},

@@ -1,13 +1,14 @@
 /* One HTML page that needs nothing else: the verdict, a searchable table, every figure and the program. */
 #include <string.h>
 
+#include "api/hypotheses.h"
 #include "api/table.h"
 #include "report/scene.h"
 
 enum {
     ROWS_SHOWN = 20,       /* the rest are hidden, which keeps a long table quick to lay out */
     TABLE_BYTES = 3000000, /* leaves the figures room within 5 MB */
-    PROGRAM_CHARACTERS = 100000,
+    LISTING_CHARACTERS = 100000,
     NAME_CHARACTERS = 200,
 };
 
@@ -73,7 +74,7 @@ static void write_verdict(Scene *scene, size_t f, Text *out) {
     for (size_t i = 0; i <= fit->draws->note_count; i++) {
         const char *words = i ? fit->draws->notes[i - 1] : json_as_text(json_get(fit->results, "verdict"));
         text_print(out, "\n");
-        markup_text(out, words ? words : "", PROGRAM_CHARACTERS);
+        markup_text(out, words ? words : "", LISTING_CHARACTERS);
     }
     text_print(out, "</div>\n");
 }
@@ -112,6 +113,16 @@ static void write_figure(Scene *scene, const Figure *figure, Text *out) {
     text_print(out, "</section>\n");
 }
 
+/* Empties the listing. */
+static void write_listing(Text *out, const char *heading, Text *listing) {
+    if (listing->length) {
+        put_element(out, "h2", NULL, heading, SIZE_MAX);
+        put_element(out, "pre", NULL, listing->bytes, LISTING_CHARACTERS);
+    }
+    out->failed |= listing->failed;
+    text_free(listing);
+}
+
 static void write_page(Scene *scene, const void *context, Text *out) {
     const PosterityPictures *request = context;
     const PosterityModel *model = scene->fit->model;
@@ -119,18 +130,16 @@ static void write_page(Scene *scene, const void *context, Text *out) {
     write_head(out, request->names ? request->names[0] : model ? model->program->name : "Draws", request->dark);
     for (size_t f = 0; f < scene->fit_count; f++)
         write_verdict(scene, f, out);
+    Text listing = {0};
+    hypotheses_print(&listing, scene->fit, false);
+    write_listing(out, "Hypotheses", &listing);
     write_table(scene, out);
     for (size_t i = 0; figure_at(i); i++)
         if (!figure_at(i)->suits || figure_at(i)->suits(scene))
             write_figure(scene, figure_at(i), out);
-    if (model) {
-        Text program = {0};
-        program_write(&program, model->program);
-        text_print(out, "<h2>Model</h2>\n");
-        put_element(out, "pre", NULL, program.bytes, PROGRAM_CHARACTERS);
-        out->failed |= program.failed;
-        text_free(&program);
-    }
+    if (model)
+        program_write(&listing, model->program);
+    write_listing(out, "Model", &listing);
     text_print(out, "<p class=\"aside\">Posterity %s</p>\n<script>%s</script>\n</html>\n", posterity_version(), SCRIPT);
 }
 

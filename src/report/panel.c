@@ -70,7 +70,7 @@ typedef struct {
 
 static Ticks find_ticks(const Axis *axis, double wanted) {
     Range range = axis->range;
-    double length = range.high - range.low, rough = fmax(length / fmax(wanted, 3.2), axis->whole);
+    double length = range.high - range.low, rough = fmax(length / fmax(wanted, 4.5), axis->whole);
     int power = (int)floor(log10(rough));
     double leading = rough / pow(10, power);
     power += leading >= 7;

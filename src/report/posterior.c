@@ -6,7 +6,7 @@
 enum { PANELS = 12, BARS = 40 };
 
 static const Pen PRIOR = {PEN_DASHED, INK_GREY, 1.5, 0}, EXACT = {PEN_DOTTED, INK_TEXT, 1.5, 0},
-                 LIKELIHOOD = {PEN_LINE, INK_ALARM, 1.2, 0};
+                 LIKELIHOOD = {PEN_DASH_DOT, INK_ALARM, 1.5, 0};
 
 typedef struct {
     Scene *scene;

@@ -17,7 +17,7 @@ enum {
 };
 
 static const Pen OUTER = {PEN_FILL, INK_SERIES, 0, 0.75}, INNER = {PEN_FILL, INK_SERIES, 0, 0.4},
-                 OBSERVED = {PEN_DOTS, INK_TEXT, 5.5, 0};
+                 SINGLE = {PEN_FILL, INK_SERIES, 0, 0.55}, OBSERVED = {PEN_DOTS, INK_TEXT, 5.5, 0};
 
 typedef struct {
     const char *name;
@@ -128,7 +128,7 @@ static void draw_each(const Check *check, const Observed *y, Panel panel) {
     }
     if (sorted)
         scene_remark(check->scene, "Of %.100s, %zu of %zu observations are shown singly.", y->name, shown, y->count);
-    panel.x = (Axis){{places[0] - 1, places[shown - 1] + 1},
+    panel.x = (Axis){{places[0] - 0.8, places[shown - 1] + 0.8},
                      sorted ? "Observations, by predicted mean" : "Observation",
                      true,
                      sorted};
@@ -178,13 +178,14 @@ static void draw_single(const Check *check, const Observed *y, Panel panel) {
         (Axis){range_padded((Range){bins.low, bins_at(bins, (double)bins.count)}, 0.02), y->name, y->whole, false};
     panel.y = (Axis){{0, 1.15 * peak}, "Predicted probability", false, false};
     panel_open(&panel);
-    path_begin(panel.canvas, INNER);
+    path_begin(panel.canvas, SINGLE);
     for (size_t b = 0; b < bins.count; b++)
         panel_box(&panel, (Range){bins_at(bins, (double)b + 0.1), bins_at(bins, (double)b + 0.9)},
                   (Range){0, shares[b]});
     path_end(panel.canvas);
     panel_segment(&panel, (Pen){.ink = INK_TEXT}, (Range){y->values[0], y->values[0]}, (Range){0, 1.1 * peak});
     panel_dot(&panel, OBSERVED, y->values[0], 1.1 * peak);
+    canvas_legend(panel.canvas, SINGLE, "Predicted");
     panel_close(&panel);
 }
 

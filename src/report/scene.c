@@ -42,14 +42,30 @@ bool scene_has_parameters(const Scene *scene) {
     return count > 0;
 }
 
+static bool has_picture(const Scene *scene, size_t column) {
+    return scene->asked || fit_is_point(scene->fit) || !draws_column_is_fixed(scene->draws, column);
+}
+
+/* Every variable gets a place before any gets a second, so that one long array does not crowd out the rest. */
+static bool has_claim(const Scene *scene, size_t column) {
+    const ModelColumn *own = &scene->draws->columns[column];
+    return column == 0 || strcmp(own->variable, own[-1].variable) != 0 || column_trouble(scene->fit, column);
+}
+
 size_t scene_choose(Scene *scene, size_t most, const size_t **chosen) {
     most = scene->asked ? PANELS_MAX : most;
-    size_t *columns = ARENA_NEW(&scene->arena, size_t, most), count = 0;
+    size_t *columns = ARENA_NEW(&scene->arena, size_t, most), count = 0, claims = 0, taken = 0;
     for (size_t i = 0; i < scene->column_count; i++) {
+        count += has_picture(scene, scene->columns[i]);
+        claims += has_picture(scene, scene->columns[i]) && has_claim(scene, scene->columns[i]);
+    }
+    size_t spare = scene->asked ? most : claims < most ? most - claims : 0;
+    for (size_t i = 0; i < scene->column_count && taken < most; i++) {
         size_t column = scene->columns[i];
-        bool fixed = !fit_is_point(scene->fit) && draws_column_is_fixed(scene->draws, column);
-        if ((scene->asked || !fixed) && count++ < most)
-            columns[count - 1] = column;
+        if (!has_picture(scene, column) || !(spare || has_claim(scene, column)))
+            continue;
+        spare -= !has_claim(scene, column);
+        columns[taken++] = column;
     }
     if (count > most)
         scene_remark(scene, "This shows %zu of %zu variables; posterity plot --variable NAME shows any other.", most,
@@ -57,7 +73,7 @@ size_t scene_choose(Scene *scene, size_t most, const size_t **chosen) {
     if (count == 0)
         scene_remark(scene, "Nothing in this fit varies.");
     *chosen = columns;
-    return count < most ? count : most;
+    return taken;
 }
 
 bool scene_find(const Scene *scene, size_t fit, size_t column, size_t *found) {
@@ -82,12 +98,7 @@ Sample scene_sample(Scene *scene, size_t fit, size_t column) {
     return sample;
 }
 
-static bool is_element(const ModelColumn *column) {
-    return strcmp(column->name, column->variable) != 0;
-}
-
-/* Columns in trouble come first, the worst leading. Then come single numbers, then elements of arrays, each in the
- * program's order. */
+/* Columns in trouble come first, the worst leading, and then the rest in the program's order. */
 static double priority(const PosterityFit *fit, size_t column) {
     const Summary *summary = &fit->draws->summaries[column];
     unsigned trouble = column_trouble(fit, column);
@@ -97,7 +108,7 @@ static double priority(const PosterityFit *fit, size_t column) {
         return -1e3 * fmin(summary->rhat, 1e100);
     if (trouble & TROUBLE_ESS)
         return -2 - ESS_GOAL + fmin(summary->ess_bulk, summary->ess_tail);
-    return trouble ? -1 : (double)(column + (is_element(&fit->draws->columns[column]) ? fit->draws->column_count : 0));
+    return trouble ? -1 : (double)column;
 }
 
 static void list_all(Scene *scene) {
@@ -132,7 +143,19 @@ static void list_named(Scene *scene, const char *name, bool *listed) {
 
 static const char *method_title(const PosterityFit *fit) {
     const char *family = json_as_text(json_get(fit->results, "family"));
-    return family ? family : strcmp(fit->method, "sample") == 0 ? "MCMC" : fit->method;
+    static const char *const titles[][2] = {{"sample", "MCMC"},
+                                            {"exact", "Exact"},
+                                            {"optimize", "Estimate"},
+                                            {"meanfield", "Variational, mean-field"},
+                                            {"fullrank", "Variational, full-rank"},
+                                            {"variational", "Variational"},
+                                            {"pathfinder", "Pathfinder"},
+                                            {"laplace", "Laplace"},
+                                            {"predict", "Prediction"}};
+    for (size_t i = 0; i < sizeof titles / sizeof *titles; i++)
+        if (strcmp(family ? family : fit->method, titles[i][0]) == 0)
+            return titles[i][1];
+    return fit->method;
 }
 
 /* Fits go by their methods, unless two share one. */

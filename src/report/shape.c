@@ -1,9 +1,12 @@
 #include "report/shape.h"
 
+#include <stdlib.h>
+
 #include "stats/sort.h"
 
-enum { KERNEL_BINS = 640, KERNEL_REACH = 4 };
+enum { CELLS = 640, KERNEL_REACH = 4 };
 static const double NORMAL_QUARTER = 0.637; /* the width of the middle quarter of a standard normal */
+static const double BANDWIDTH = 1.8;        /* the usual rule has 1.06, but a corrected estimate bears more */
 
 uint32_t *order_of(Arena *arena, const double *values, size_t *count) {
     uint32_t *order = ARENA_NEW(arena, uint32_t, *count + 1);
@@ -56,35 +59,62 @@ bool sample_has_atom(Sample sample) {
     return sample.count < 2 || shortest_quarter(sample) <= 1e-13 * fabs(sample_quantile(sample, 0.5));
 }
 
-static double kernel(double z) {
-    return fabs(z) < KERNEL_REACH ? exp(-0.5 * z * z) / sqrt(2 * M_PI) : 0;
+/* A normal kernel with an sd in cells. What would pass either end is folded back. */
+static void smooth(const double *masses, double sd, double *smoothed) {
+    long reach = lround(fmin(KERNEL_REACH * sd + 1, CELLS - 1));
+    double weights[CELLS], total = 0;
+    for (long k = 0; k <= reach; k++) {
+        weights[k] = exp(-0.5 * pow((double)k / sd, 2));
+        total += k ? 2 * weights[k] : weights[k];
+    }
+    for (long i = 0; i < CELLS; i++) {
+        smoothed[i] = 0;
+        for (long j = i - reach; j <= i + reach; j++)
+            smoothed[i] += weights[labs(j - i)] * masses[j < 0 ? -1 - j : j < CELLS ? j : 2 * CELLS - 1 - j];
+        smoothed[i] /= total;
+    }
 }
 
-/* The bandwidth is the normal reference rule's, but with the scale of the densest quarter: the sd would blur separate
- * modes into one. Reflecting at the extreme draws keeps the height at a bound, and puts no mass beyond it. */
+/* Smoothing flattens peaks, which would look like a sampler's error beside an exact curve. Smoothing the ratio of the
+ * masses to that first estimate, and multiplying, undoes most of it (Jones, Linton and Nielsen 1995). */
+static void smooth_corrected(double *masses, double sd) {
+    double first[CELLS], ratios[CELLS], before = 0, after = 0;
+    smooth(masses, sd, first);
+    for (size_t i = 0; i < CELLS; i++) {
+        before += masses[i];
+        ratios[i] = masses[i] > 0 ? masses[i] / first[i] : 0;
+    }
+    smooth(ratios, sd, masses);
+    for (size_t i = 0; i < CELLS; i++)
+        after += masses[i] *= first[i];
+    for (size_t i = 0; after > 0 && i < CELLS; i++)
+        masses[i] *= before / after;
+}
+
+/* The bandwidth goes by the densest quarter of the draws, since the sd would blur separate modes into one. Folding at
+ * the extreme draws keeps the height at a bound, and puts no mass beyond it. */
 Curve sample_density(Sample sample, Range window) {
     double least = sample_quantile(sample, 0), most = sample_quantile(sample, 1);
     Curve curve = {.range = {fmax(window.low, least), fmin(window.high, most)}};
     double length = curve.range.high - curve.range.low;
-    if (sample_has_atom(sample) || !(length > 0)) {
+    if (sample_has_atom(sample) || !(length > 1e-290)) {
         for (size_t p = 0; p < CURVE_POINTS; p++)
             curve.heights[p] = NAN;
         return curve;
     }
-    double h = fmax(1.1 * shortest_quarter(sample) / NORMAL_QUARTER * pow(sample.worth, -0.2), length / CURVE_POINTS);
+    double h = BANDWIDTH * shortest_quarter(sample) / NORMAL_QUARTER * pow(sample.worth, -0.2);
+    h = fmax(h, length / CURVE_POINTS);
     double low = fmax(least, curve.range.low - KERNEL_REACH * h),
            high = fmin(most, curve.range.high + KERNEL_REACH * h);
-    double step = (high - low) / KERNEL_BINS, counts[KERNEL_BINS + 1] = {0};
+    double cell = (high - low) / CELLS, masses[CELLS] = {0};
     for (size_t i = 0; i < sample.count; i++)
         if (sample.values[i] >= low && sample.values[i] <= high)
-            counts[lround((sample.values[i] - low) / step)]++;
-    for (size_t b = 0; b <= KERNEL_BINS; b++) {
-        double at = low + step * (double)b, weight = counts[b] / (double)sample.count / h;
-        for (size_t p = 0; weight > 0 && p < CURVE_POINTS; p++) {
-            double x = curve_x(&curve, p);
-            curve.heights[p] += weight * (kernel((x - at) / h) + kernel((x - least + (at - least)) / h) +
-                                          kernel((most - x + (most - at)) / h));
-        }
+            masses[(size_t)fmin((sample.values[i] - low) / cell, CELLS - 1)] += 1 / (double)sample.count;
+    smooth_corrected(masses, h / cell);
+    for (size_t p = 0; p < CURVE_POINTS; p++) {
+        double place = fmax(0, fmin((curve_x(&curve, p) - low) / cell - 0.5, CELLS - 1));
+        size_t i = (size_t)fmin(place, CELLS - 2);
+        curve.heights[p] = (masses[i] + (place - (double)i) * (masses[i + 1] - masses[i])) / cell;
     }
     return curve;
 }
