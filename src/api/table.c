@@ -41,7 +41,7 @@ static TableRow estimate_row(const PosterityFit *fit, size_t column) {
     return row;
 }
 
-TableRow table_row(const PosterityFit *fit, size_t column) {
+TableRow summary_row(const PosterityFit *fit, size_t column) {
     if (fit_is_point(fit))
         return estimate_row(fit, column);
     const Summary *s = &fit->draws->summaries[column];
@@ -64,13 +64,13 @@ TableRow table_row(const PosterityFit *fit, size_t column) {
     return row;
 }
 
-TableRow table_heading(const PosterityFit *fit) {
+TableRow summary_heading(const PosterityFit *fit) {
     if (fit_is_point(fit))
         return (TableRow){"", .cells = {"estimate", "std_error"}};
     return (TableRow){"", .cells = {"mean", "mcse", "sd", "5%", "50%", "95%", "ess_bulk", "ess_tail", "rhat"}};
 }
 
-int table_cell_count(const PosterityFit *fit) {
+int summary_cell_count(const PosterityFit *fit) {
     return fit_is_point(fit) ? POINT_CELLS : fit->markov ? CELLS_MAX : PLAIN_CELLS;
 }
 
@@ -81,7 +81,7 @@ static size_t variable_rows(TableRow *rows, const PosterityFit *fit, size_t firs
     for (size_t c = first; c < end; c++)
         if (!fold || c < first + ARRAY_HEAD || c == worst.rhat || c == worst.ess ||
             (column_trouble(fit, c) && troubled++ < ARRAY_TROUBLED))
-            rows[count++] = table_row(fit, c);
+            rows[count++] = summary_row(fit, c);
     if (count == end - first)
         return count;
     rows[count] = (TableRow){.label = fit->draws->columns[first].variable, .folded = end - first - count};
@@ -114,7 +114,7 @@ static void print_table(Text *text, const PosterityFit *fit, bool all) {
         text->failed = true;
         return;
     }
-    rows[0] = table_heading(fit);
+    rows[0] = summary_heading(fit);
     size_t count = 1;
     WorstColumns worst = worst_columns(fit);
     for (size_t first = 0, end; first < draws->column_count; first = end) {
@@ -124,7 +124,7 @@ static void print_table(Text *text, const PosterityFit *fit, bool all) {
         bool fold = !all && draws->column_count > ROWS_UNFOLDED && end - first > ARRAY_UNFOLDED;
         count += variable_rows(rows + count, fit, first, end, fold, worst);
     }
-    print_rows(text, rows, count, table_cell_count(fit));
+    print_rows(text, rows, count, summary_cell_count(fit));
     free(rows);
 }
 

@@ -13,9 +13,9 @@ typedef struct {
     char histogram[3 * HISTOGRAM_BARS + 1]; /* UTF-8: a block or a space for each bar, or nothing at all */
 } TableRow;
 
-int table_cell_count(const PosterityFit *fit);
-TableRow table_heading(const PosterityFit *fit);
-TableRow table_row(const PosterityFit *fit, size_t column);
+int summary_cell_count(const PosterityFit *fit);
+TableRow summary_heading(const PosterityFit *fit);
+TableRow summary_row(const PosterityFit *fit, size_t column);
 
 /* histogram.c */
 void write_histogram(const Draws *draws, size_t column, char *text);

@@ -80,8 +80,8 @@ static void write_verdict(Scene *scene, size_t f, Text *out) {
 }
 
 static void write_table(Scene *scene, Text *out) {
-    TableRow row = table_heading(scene->fit);
-    int cells = table_cell_count(scene->fit);
+    TableRow row = summary_heading(scene->fit);
+    int cells = summary_cell_count(scene->fit);
     text_print(out, "<h2>Summary</h2>\n<input id=\"search\" type=\"search\" placeholder=\"Find a variable\" "
                     "aria-label=\"Find a variable\">\n<div class=\"scroll\"><table><thead><tr><th><th>");
     for (int i = 0; i < cells; i++)
@@ -89,7 +89,7 @@ static void write_table(Scene *scene, Text *out) {
     text_print(out, "<tbody id=\"rows\">");
     size_t count = 0;
     for (size_t start = out->length; count < scene->column_count && out->length - start < TABLE_BYTES; count++) {
-        row = table_row(scene->fit, scene->columns[count]);
+        row = summary_row(scene->fit, scene->columns[count]);
         text_print(out, "<tr%s%s\n><td>", row.troubled ? " class=trouble" : "", count < ROWS_SHOWN ? "" : " hidden");
         markup_text(out, row.label, NAME_CHARACTERS);
         text_print(out, "<td>%s", row.histogram);
