@@ -24,7 +24,7 @@ Machine *machine_create(Arena *arena, const Plan *plan, int lanes, InstructionSe
 /* Frees what the machine holds outside the arena. Accepts NULL. */
 void machine_release(Machine *machine);
 
-/* Does nothing if the outputs do not depend on this input. */
+/* Does nothing if the outputs do not depend on this input. An input keeps its value from run to run. */
 void machine_set_input(Machine *machine, int which, const double *rows);
 void machine_run(Machine *machine);
 const double *machine_output(const Machine *machine, size_t which);

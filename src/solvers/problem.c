@@ -86,6 +86,7 @@ static void solve_alone(const Problem *problem, Workspace *workspace) {
     Caller *caller = workspace->caller;
     for (size_t i = 0; i < problem->routine->parameter_count * caller->lanes; i++)
         caller->parameters[i] = attempt.parameters[i / caller->lanes];
+    caller_take_parameters(caller);
     *attempt.outcome = problem->method->solve_one(&attempt);
 }
 
@@ -229,7 +230,11 @@ Value problem_solve(Problem problem, const Callee *callee, Value bounds, Value s
     problem.bound_count = value_size(bounds);
     problem.start_count = value_size(start);
     problem.direction_count = context->values_only ? 0 : problem.seed_count + parameter_count;
-    problem.block = (Block){"solver", run, prepare, release, problem.direction_count ? adjoint : NULL};
+    problem.block = (Block){.name = "solver",
+                            .run = run,
+                            .prepare = prepare,
+                            .release = release,
+                            .adjoint = problem.direction_count ? adjoint : NULL};
     size_t end_input = problem.direction_count  ? callee->inputs.count
                        : method->needs_jacobian ? callee->variable_count
                                                 : method->first_input;

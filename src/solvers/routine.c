@@ -225,13 +225,17 @@ static __attribute__((noinline)) void retrace_lanes(const Caller *caller, const 
     }
 }
 
+void caller_take_parameters(const Caller *caller) {
+    if (caller->machine)
+        machine_set_input(caller->machine, INPUT_PARAMETERS, caller->parameters);
+}
+
 void caller_run(const Caller *caller, const double *variables, const double *wanted) {
     if (!caller->machine) {
         retrace_lanes(caller, variables, wanted);
         return;
     }
     machine_set_input(caller->machine, INPUT_VARIABLES, variables);
-    machine_set_input(caller->machine, INPUT_PARAMETERS, caller->parameters);
     machine_run(caller->machine);
 }
 

@@ -48,6 +48,8 @@ typedef struct {
 } Caller;
 
 Caller *caller_create(Arena *arena, const Routine *routine, int lanes);
+/* After the parameters have been filled in. */
+void caller_take_parameters(const Caller *caller);
 /* Lanes whose `wanted` is 0 may be skipped. */
 void caller_run(const Caller *caller, const double *variables, const double *wanted);
 /* Runs one point, in lane 0. False if the function rejects it. */

@@ -219,6 +219,7 @@ static void start(Run *run) {
         run->live[lane] = 0;
     for (size_t i = 0; i < problem->routine->parameter_count; i++)
         ((Vec *)attempt->caller->parameters)[i] = load_row(run, attempt->parameters, i);
+    caller_take_parameters(attempt->caller);
     for (size_t j = 0; j < size; j++)
         run->state[j] = j < n ? load_row(run, attempt->start, j) : splat(0);
     for (size_t d = 0; d < problem->seed_count; d++)
