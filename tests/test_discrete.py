@@ -113,6 +113,12 @@ CASES = {
         [range(1, 3)] * 4,
         lambda z, a, b: normal(COUNTS, 2 + (X * np.array([[a, b, 0], [1, a, -b]])[z[TIMES % 4] - 1]).sum(axis=1), 3),
     ),
+    "sums under a condition": (
+        "int<lower=0, upper=1> z0; array[5] int<lower=0, upper=1> z;",
+        "if (z0) y ~ normal(a * to_vector(z), 1); else target += b > 0.5 ? normal_lpdf(y | to_vector(z), 2) : -7;",
+        [range(2)] * 6,
+        lambda z, a, b: normal(Y, a * z[1:]) if z[0] else normal(Y, z[1:], 2) if b > 0.5 else -7,
+    ),
     "long columns": (
         "array[4] int<lower=0, upper=1> z;",
         """array[20] int group; for (n in 1:20) group[n] = n % 4 + 1;
@@ -253,6 +259,13 @@ def test_long_chains_and_change_points_are_summed_out(posterity):
     assert posterity.logp(chain, {"y": y}, [[0.4]])[0]["lp"] == pytest.approx(total, rel=1e-12)
 
 
+def test_labels_under_a_condition_are_summed_out(posterity):
+    text = """parameters { real a; int<lower=0, upper=1> on; array[50] int<lower=0, upper=1> z; }
+    model { if (on) rep_vector(0.5, 50) ~ normal(a * to_vector(z), 0.4); }"""
+    each = np.logaddexp(normal(0.5, 0, 0.4), normal(0.5, 0.45, 0.4))
+    assert posterity.logp(text, None, [[0.45]])[0]["lp"] == pytest.approx(np.logaddexp(50 * each, 50 * np.log(2)))
+
+
 def test_gibbs_draws_do_not_depend_on_the_threads(posterity):
     text = program(CROWD[0] + "int<lower=0, upper=1> z;", CROWD[1] + "y ~ normal(a * z + w[1, 1], 1);")
     one, two = (posterity.sample(text, DATA, "--draws", 40, "--chains", 7, "--threads", n).draws() for n in (1, 2))
@@ -283,7 +296,7 @@ def test_a_start_can_satisfy_a_constraint_that_chance_would_not(posterity):
     [
         ("parameters { int<lower=3, upper=2> z; }", "z has no possible value"),
         ("parameters { real x; int<lower=0, upper=to_int(3) + (x > 0) * 2147483647> z; }", "how far the bounds of z"),
-        ("parameters { int<lower=0, upper=2> z; } model { 3 ~ binomial(z, 0.5); }", "others fail too"),
+        ("parameters { int<lower=0, upper=2> z; } model { 3 ~ binomial(z, 0.5); }", "at its lowest value"),
     ],
 )
 def test_refusals(posterity, text, message):

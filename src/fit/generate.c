@@ -92,9 +92,12 @@ static bool fill_batch(const Generator *generator, Member *member, size_t start,
     size_t rejected = runner_rejection(member->wide, &reason);
     if (!runner_generate(member->wide, member->points, keys, member->columns, member->error))
         return false;
+    bool adjacent = places[LANES_MAX - 1] == places[0] + LANES_MAX - 1;
     for (size_t k = 0; k < draws->column_count; k++) {
         double *column = draws_column(draws, generator->table, draws->method_column_count + k);
-        for (size_t l = 0; l < busy; l++)
+        if (adjacent)
+            memcpy(column + places[0], member->columns + k * LANES_MAX, LANES_MAX * sizeof *column);
+        for (size_t l = 0; !adjacent && l < busy; l++)
             column[places[l]] = member->columns[k * LANES_MAX + l];
     }
     /* The runner's own count takes in idle lanes and warm-up. */

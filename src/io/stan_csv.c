@@ -9,7 +9,7 @@
 #include "io/number.h"
 
 /* Rows are written in blocks: at least a cache line of each column, and enough values to be worth a system call. */
-enum { BLOCK_ROWS_MIN = 8, BLOCK_VALUES = 4096 };
+enum { BLOCK_ROWS_MIN = 8, BLOCK_VALUES = 4096, COLUMNS_AHEAD = 16 };
 
 /* The last value written in a column. Step sizes, constants and rejected moves repeat it, and copying its text is far
  * cheaper than finding the digits again. */
@@ -64,9 +64,12 @@ void stan_csv_write_rows(OutputFile *file, const double *values, size_t rows, si
     char *text = (char *)(block + block_rows * columns);
     for (size_t first = 0; first < rows && !file->failure; first += block_rows) {
         size_t count = rows - first < block_rows ? rows - first : block_rows;
-        for (size_t k = 0; k < columns; k++)
+        for (size_t k = 0; k < columns; k++) {
+            if (k + COLUMNS_AHEAD < columns)
+                __builtin_prefetch(&values[(k + COLUMNS_AHEAD) * stride + first + count - 1]);
             for (size_t r = 0; r < count; r++)
                 block[r * columns + k] = values[k * stride + first + r];
+        }
         file_write(file, text, format_block(text, block, count, columns, above));
     }
     free(above);

@@ -168,7 +168,7 @@ static void explain_gradient(Pointwise *run, const double *point, Error *reason)
 void model_explain(const Model *model, const double *point, Error *reason) {
     model_explain_joint(model, point, NULL, reason);
     if (model->discrete.count)
-        error_append(reason, "\nnote: that is with each discrete parameter at its lowest value; others fail too");
+        error_append(reason, "\nnote: that is with each discrete parameter at its lowest value");
 }
 
 void model_explain_joint(const Model *model, const double *point, const double *discrete, Error *reason) {

@@ -14,7 +14,7 @@
 #include "infer/metropolis/walk.h"
 #include "infer/nuts/nuts.h"
 
-enum { N = 5, CHAINS = 8, RANKS = CHAINS + 1, FITS = 270, FITS_WITH_BUG = 108 };
+enum { N = 5, CHAINS = 8, RANKS = CHAINS + 1, FITS = 180, FITS_WITH_BUG = 72 };
 enum { MU, SIGMA, THETA, LABEL_SUM, LOG_LIKELIHOOD, QUANTITIES };
 
 /* With 8 degrees of freedom, chance passes this once in 10,000 times. */

@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "model/discrete/rows.h"
 
-enum { SHORT_RANGE = 16 };
+enum { SHORT_RANGE = 16, NARROW_SCOPE = 4, SPREADS_MAX = 64, SPREAD_DEPTH_MAX = 4 };
 
 void scope_join(Scope *scope, const Scope *other) {
     scope->wide |= other->wide;
@@ -132,6 +132,62 @@ static void add_terms(Factoring *factoring, Real total) {
     }
 }
 
+static bool is_wide_select(const Factoring *factoring, const Factor *factor) {
+    const Node *select = real_as(factor->term, OP_SELECT);
+    if (!select || factor->is_check)
+        return false;
+    const Scope *condition = scope_of(factoring, select->operands[0]);
+    return (factor->scope->wide || factor->scope->count > NARROW_SCOPE) && !(condition && condition->wide);
+}
+
+/* The arm of a select where it is taken and 0 elsewhere, as a sum with a select for each of its terms. */
+static Real spread_arm(const Factoring *factoring, const Node *select, int arm) {
+    Graph *graph = factoring->graph;
+    Factoring part = {.graph = graph, .input = factoring->input, .walk = factoring->walk, .scopes = factoring->scopes};
+    add_terms(&part, select->operands[arm]);
+    Real taken = arm == 1 ? select->operands[0] : graph_not(graph, select->operands[0]);
+    Real total = graph_select(graph, taken, part.rest.target, real_number(0));
+    for (size_t f = 0; f < part.factors.count; f++) {
+        Real term = graph_multiply(graph, part.factors.items[f].weight, part.factors.items[f].term);
+        total = graph_add(graph, total, graph_select(graph, taken, term, real_number(0)));
+    }
+    return total;
+}
+
+/* A vectorised statement under a condition is one wide select. False if there is none; otherwise *total is the density
+ * with their conditions spread over their terms. */
+static bool spread_conditions(const Factoring *factoring, Real *total) {
+    Graph *graph = factoring->graph;
+    size_t wide = 0;
+    for (size_t f = 0; f < factoring->factors.count; f++)
+        wide += is_wide_select(factoring, &factoring->factors.items[f]);
+    if (wide == 0 || wide > SPREADS_MAX)
+        return false;
+    *total = factoring->rest.target;
+    for (size_t f = 0; f < factoring->factors.count; f++) {
+        Factor factor = factoring->factors.items[f];
+        if (is_wide_select(factoring, &factor)) {
+            Real then = spread_arm(factoring, real_node(factor.term), 1);
+            factor.term = graph_add(graph, then, spread_arm(factoring, real_node(factor.term), 2));
+        }
+        if (!factor.is_check)
+            *total = graph_add(graph, *total, graph_multiply(graph, factor.weight, factor.term));
+    }
+    return true;
+}
+
+static Factoring read_factors(Graph *graph, Real input, const Real *roots, size_t checks) {
+    Factoring factoring = {.graph = graph, .input = input, .walk = graph_walk(graph, roots, checks + 1)};
+    factoring.scopes = ARENA_NEW(graph->work, const Scope *, factoring.walk.count);
+    for (size_t place = 0; place < factoring.walk.count; place++)
+        factoring.scopes[place] = find_scope(&factoring, factoring.walk.nodes[place]);
+    Numbering seen = {.arena = graph->work};
+    for (size_t i = 0; i < checks; i++)
+        add_check(&factoring, &seen, roots[i]);
+    add_terms(&factoring, roots[checks]);
+    return factoring;
+}
+
 Factoring factors_find(Graph *graph, Real input, const DiscreteRange *ranges, Real total, const Effects *effects) {
     size_t checks = effects->checks.count;
     Real *roots = arena_take(graph->work, checks + 1, sizeof *roots);
@@ -143,13 +199,8 @@ Factoring factors_find(Graph *graph, Real input, const DiscreteRange *ranges, Re
         long_range = long_range || ranges[i].size > SHORT_RANGE;
     split_discrete_rows(graph, input, long_range, roots, checks + 1);
 
-    Factoring factoring = {.graph = graph, .input = input, .walk = graph_walk(graph, roots, checks + 1)};
-    factoring.scopes = ARENA_NEW(graph->work, const Scope *, factoring.walk.count);
-    for (size_t place = 0; place < factoring.walk.count; place++)
-        factoring.scopes[place] = find_scope(&factoring, factoring.walk.nodes[place]);
-    Numbering seen = {.arena = graph->work};
-    for (size_t i = 0; i < checks; i++)
-        add_check(&factoring, &seen, roots[i]);
-    add_terms(&factoring, roots[checks]);
+    Factoring factoring = read_factors(graph, input, roots, checks);
+    for (int depth = 0; depth < SPREAD_DEPTH_MAX && spread_conditions(&factoring, &roots[checks]); depth++)
+        factoring = read_factors(graph, input, roots, checks);
     return factoring;
 }
