@@ -91,6 +91,20 @@ def test_priors_follow_bounds_and_transformations(posterity):
         assert y == pytest.approx(truth.pdf(np.abs(x) if truth is truths[0] else x), abs=0.06 * y.max())
 
 
+def test_hypotheses_get_their_exact_probabilities(posterity):
+    model = "parameters { int<lower=1, upper=6> k; } model { k ~ discrete_range(1, 6); 3 ~ poisson(k); }"
+    (panel,) = plot(posterity, posterity.fit("exact", model, None, "--draws", 100).folder)
+    likelihood = stats.poisson.pmf(3, np.arange(1, 7))
+    assert panel.paths(fill=BLUE)[0][1][1::4] == pytest.approx(likelihood / likelihood.sum(), abs=0.001)
+    assert panel.paths(stroke=GREY)[0][1] == pytest.approx(1 / 6, abs=0.001)
+
+
+def test_an_estimate_has_its_standard_error(posterity):
+    fit = posterity.fit("optimize", "parameters { real m; } model { m ~ normal(3, 0.5); }")
+    (panel,) = plot(posterity, fit.folder)
+    assert panel.paths(fill=BLUE)[0][0] == pytest.approx([2, 2, 4, 4], abs=0.01)
+
+
 def test_a_refusal_leaves_a_line(posterity):
     fit = posterity.sample("parameters { real m; } model { target += -m^4; }")
     remarks = posterity.run("plot", fit.folder).stderr

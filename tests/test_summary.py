@@ -38,10 +38,11 @@ def test_histograms_show_the_shape(posterity):
         ("method = sample (Default)\n# num_warmup = 3\n# save_warmup = true\n# thin = 2", 5.5),
         ("method = sample\n# num_warmup = 3\n# save_warmup = 1\n# algorithm = fixed_param", 4.5),
         ("method = variational", 5),
+        ("method = pathfinder", 4.5),
     ],
 )
 def test_rows_that_are_not_draws_are_left_out(posterity, comments, mean):
-    rows = "".join(f"0,{i}\r\n" for i in range(10))
+    rows = "".join(f"0, {i}\r\n" for i in range(10))
     file = posterity.write("a.csv", f"# {comments}\nlp__,x.1.2\n{rows}")
     assert summary(posterity, file)["variables"]["x[1,2]"]["mean"] == pytest.approx(mean)
 
@@ -49,6 +50,11 @@ def test_rows_that_are_not_draws_are_left_out(posterity, comments, mean):
 def test_the_last_iteration_is_the_estimate(posterity):
     file = posterity.write("a.csv", "# method = optimize\nlp__,x\n-9,1\n-2,3.5\n")
     assert summary(posterity, file)["estimate"] == {"x": 3.5}
+
+
+def test_a_run_that_was_stopped_is_noted(posterity):
+    file = posterity.write("a.csv", "# method = sample\n# num_samples = 1000 (Default)\nlp__,x\n-9,1\n-2,3.5\n")
+    assert "2 of the 1000 draws" in summary(posterity, file)["notes"][0]
 
 
 def test_a_stuck_chain_does_not_pass_for_constants(posterity):
@@ -64,6 +70,7 @@ def test_a_stuck_chain_does_not_pass_for_constants(posterity):
         ("lp__,x\n1,2\n", "b.csv: error: this chain has 1 draws"),
         ("lp__,x\n1,2\n3", "b.csv:3: error: this row has fewer"),
         ("lp__,x\n", "b.csv: error: this file holds no draws"),
+        ("lp__;x\n1;2\n", "b.csv:1: error: this header has semicolons"),
         ("age,x\n1,2\n3,5\n", "b.csv: error: this is not Stan CSV"),
     ],
 )

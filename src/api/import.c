@@ -114,6 +114,11 @@ static bool add_chain(PosterityFit *outline, const char *const *paths, size_t co
     if (chain > 0 && (csv.rows != draws->kept.rows || csv.warmup_rows != draws->warmup.rows))
         return error_set(error, "%s: error: this chain has %zu draws after %zu of warm-up, but %s has %zu after %zu",
                          path, csv.rows, csv.warmup_rows, paths[0], draws->kept.rows, draws->warmup.rows);
+    double announced = ceil(setting_number(&csv, "num_samples") / fmax(1, setting_number(&csv, "thin")));
+    if (chain == 0 && strcmp(outline->method, "sample") == 0 && (double)csv.rows < announced)
+        draws_note(draws,
+                   "Each chain has %zu of the %.0f draws that were asked for: the run was stopped, or rows are lost.",
+                   csv.rows, announced);
     if (!record_copy_chain(draws, chain, &csv, error))
         return false;
     for (size_t other = 0; other < chain; other++)

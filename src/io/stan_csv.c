@@ -103,15 +103,17 @@ static bool read_header(const Line *line, Arena *arena, StanCsv *csv) {
     for (const char *at = line->start; at < line->end; at++)
         csv->columns += *at == ',';
     csv->names = names ? ARENA_NEW(arena, const char *, csv->columns) : NULL;
-    for (size_t k = 0; csv->names && k < csv->columns; k++)
+    for (size_t k = 0; csv->names && k < csv->columns; k++) {
         csv->names[k] = strsep(&names, ",");
+        csv->names[k] += strspn(csv->names[k], " ");
+    }
     return csv->names != NULL;
 }
 
 static bool read_row(const Line *line, const StanCsv *csv, double *row, Error *error) {
     const char *at = line->start;
     for (size_t k = 0; k < csv->columns; k++) {
-        const char *end = number_from_text(at, line->end, &row[k]);
+        const char *end = number_from_text(at + strspn(at, " "), line->end, &row[k]); /* pathfinder writes ", " */
         if (!end || (end < line->end && *end != ','))
             return error_set(error, "%s:%zu: error: the value of %.100s is not a number", line->path, line->number,
                              csv->names[k]);
@@ -130,6 +132,11 @@ static bool parse(const char *path, const Text *text, Arena *arena, StanCsv *csv
             return error_set(error, "%s: error: there is no header, so this is not Stan CSV", path);
     } while (!holds_fields(&line));
     csv->comments = arena_text(arena, text->bytes, (size_t)(line.start - text->bytes));
+    if (line.start + strcspn(line.start, ";\t\"") < line.end)
+        return error_set(error,
+                         "%s:%zu: error: this header has semicolons, tabs or quotes, but Stan CSV has only commas\n"
+                         "hint: give the file as the sampler wrote it, not as a spreadsheet saved it",
+                         path, line.number);
     if (!csv->comments || !read_header(&line, arena, csv))
         return error_set(error, "%s: error: out of memory", path);
 

@@ -80,6 +80,19 @@ static Curve exact_curve(const Theory *theory, Range window) {
     return curve;
 }
 
+static void draw_standard_error(const Plot *plot) {
+    const Scene *scene = plot->scene;
+    PosterityEstimate at = posterity_fit_estimate(scene->fit, scene->draws->method_column_count + plot->column);
+    if (!is_drawable(at.value + at.standard_error))
+        return;
+    const Pen band = {PEN_FILL, INK_SERIES, 0, 0.8};
+    path_begin(plot->panel.canvas, band);
+    panel_box(&plot->panel, (Range){at.value - 2 * at.standard_error, at.value + 2 * at.standard_error},
+              plot->panel.y.range);
+    path_end(plot->panel.canvas);
+    canvas_legend(plot->panel.canvas, band, "Within 2 standard errors");
+}
+
 static void draw_densities(Plot *plot) {
     Scene *scene = plot->scene;
     bool alone = is_only_parameter(scene, plot->column);
@@ -107,11 +120,26 @@ static void draw_densities(Plot *plot) {
             panel_segment(&plot->panel, fit_pen(f), (Range){median, median}, plot->panel.y.range);
         name_fit(plot, f);
     }
+    if (fit_is_point(scene->fit))
+        draw_standard_error(plot);
     if (strcmp(scene->fit->method, "exact") != 0)
         draw_named(plot, &exact, EXACT, "Exact posterior");
     draw_named(plot, &prior, PRIOR, "Prior");
     if (factors.has_likelihood)
         draw_named(plot, &factors.likelihood, LIKELIHOOD, "Likelihood (scaled)");
+}
+
+/* Replaces shares of draws by the exact ones, if the fit lists all its hypotheses with that probability. */
+static void use_hypotheses(const PosterityFit *fit, const char *label, const char *probability, Bins bins,
+                           double *shares) {
+    const Json *list = json_get(fit->results, "hypotheses");
+    if (json_length(list) != json_as_count(json_get(fit->results, "hypothesis_count")) ||
+        !json_get(json_get(json_at(list, 0), "values"), label) || !json_get(json_at(list, 0), probability))
+        return;
+    memset(shares, 0, bins.count * sizeof *shares);
+    for (size_t i = 0; i < json_length(list); i++)
+        bins_add(bins, json_as_number(json_get(json_get(json_at(list, i), "values"), label)),
+                 json_as_number(json_get(json_at(list, i), probability)), shares);
 }
 
 static void draw_bars(Plot *plot) {
@@ -120,6 +148,8 @@ static void draw_bars(Plot *plot) {
     double shares[FITS_MAX + 1][BINS_MAX], peak = 0;
     for (size_t f = 0; f <= fits; f++) {
         bins_shares(bins, f < fits ? plot->samples[f] : plot->theory->prior, shares[f]);
+        use_hypotheses(plot->scene->fits[f < fits ? f : 0], plot->scene->draws->columns[plot->column].label,
+                       f < fits ? "posterior" : "prior", bins, shares[f]);
         for (size_t b = 0; b < bins.count; b++)
             peak = fmax(peak, shares[f][b]);
     }

@@ -151,12 +151,15 @@ Bins bins_over(Range range, size_t most, bool whole) {
     return (Bins){low - 0.5, width, (size_t)ceil(values / width)};
 }
 
+void bins_add(Bins bins, double value, double share, double *shares) {
+    double place = (value - bins.low) / bins.width;
+    if (place >= 0 && place < (double)bins.count)
+        shares[(size_t)place] += share;
+}
+
 void bins_shares(Bins bins, Sample sample, double *shares) {
     for (size_t b = 0; b < bins.count; b++)
         shares[b] = 0;
-    for (size_t i = 0; i < sample.count; i++) {
-        double place = (sample.values[i] - bins.low) / bins.width;
-        if (place >= 0 && place < (double)bins.count)
-            shares[(size_t)place] += 1 / (double)sample.count;
-    }
+    for (size_t i = 0; i < sample.count; i++)
+        bins_add(bins, sample.values[i], 1 / (double)sample.count, shares);
 }

@@ -49,6 +49,8 @@ typedef struct {
 
 /* At most `most`, covering the range. For whole numbers, each bin holds equally many of them. */
 Bins bins_over(Range range, size_t most, bool whole);
+/* A value outside the bins adds nothing. */
+void bins_add(Bins bins, double value, double share, double *shares);
 /* The share of the sample in each bin. */
 void bins_shares(Bins bins, Sample sample, double *shares);
 

@@ -96,7 +96,8 @@ Theory *theory_of(Scene *scene, const size_t *columns, size_t count) {
     for (size_t i = 0; proper && i < count; i++)
         if (derived || scene->draws->columns[columns[i]].block == BLOCK_PARAMETERS)
             inquiry.theories[i].prior = sample_of(&scene->arena, inquiry.values + i * inquiry.draws, inquiry.draws);
-    scene_consult(scene, "No exact curves", find_exact, &inquiry);
+    if (model_dimension(scene->fit->model->compiled) > 0)
+        scene_consult(scene, "No exact curves", find_exact, &inquiry);
     return inquiry.theories;
 }
 
