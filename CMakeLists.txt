@@ -80,6 +80,10 @@ endif()
 find_library(JSON_C NAMES libjson-c.a REQUIRED)
 target_link_libraries(posterity_core PUBLIC ${JSON_C})
 
+# All but libcsv, whose licence (LGPL) asks that it can be replaced.
+find_library(LIBCSV NAMES csv REQUIRED)
+target_link_libraries(posterity_core PUBLIC ${LIBCSV})
+
 # The reference routines, not the system's chosen BLAS: src/base/linalg.c loads OpenBLAS when it is worth the time.
 find_library(REFERENCE_LAPACK NAMES liblapack_pic.a liblapack.a REQUIRED)
 find_library(REFERENCE_BLAS NAMES libblas.a PATH_SUFFIXES blas REQUIRED)

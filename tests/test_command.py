@@ -72,7 +72,7 @@ def test_data_as_people_save_them(posterity):
     (posterity.folder / "marked.json").write_text(text, encoding="utf-8-sig")
     (posterity.folder / "wide.json").write_text(text, encoding="utf-16")
     assert posterity.logp(NORMAL, posterity.folder / "marked.json", [[0]])[0]["grad"] == [2]
-    assert "UTF-16" in posterity.refusal(NORMAL, posterity.folder / "wide.json")
+    assert posterity.logp(NORMAL, posterity.folder / "wide.json", [[0]])[0]["grad"] == [2]
 
 
 def test_check(posterity):

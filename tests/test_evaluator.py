@@ -178,7 +178,7 @@ def test_run_time_errors_name_the_cause(posterity, name):
     ("data", "words"),
     [
         ({"n": 2}, ["y is missing from data.json"]),
-        ({"n": 2, "Y": [1, 2]}, ["has Y", "case"]),
+        ({"n": 2, "Y": [1, 2]}, ["did you mean 'Y'"]),
         ({"n": 2, "y": [1, 2, 3]}, ["declared with 2 values", "gives it 3"]),
         ({"n": 2.5, "y": [1, 2]}, ["n is 2.5", "whole number"]),
         ({"n": 2, "y": [1, -2]}, ["y[2] is -2", "at least 0"]),

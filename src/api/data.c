@@ -4,6 +4,7 @@
 
 #include "api/objects.h"
 #include "io/stan_json.h"
+#include "io/table/table.h"
 
 PosterityData *posterity_data_create(PosterityError *error) {
     PosterityData *data = malloc(sizeof *data);
@@ -21,7 +22,7 @@ void posterity_data_free(PosterityData *data) {
 }
 
 bool posterity_data_read(PosterityData *data, const char *path, PosterityError *error) {
-    return stan_json_read(&data->dataset, path, inner_error(error));
+    return data_file_read(&data->dataset, path, inner_error(error));
 }
 
 bool posterity_data_assign(PosterityData *data, const char *assignment, PosterityError *error) {
@@ -78,6 +79,10 @@ bool posterity_data_get(const PosterityData *data, const char *name, PosterityAr
     if (!item)
         return fault ? error_set(inner_error(error), "%s", fault)
                      : error_set(inner_error(error), "error: %s is not given", name);
+    for (size_t i = 0; i < item->count; i++)
+        if (is_missing(item->values[i]))
+            return error_set(inner_error(error), "%s: error: element %zu of %s is null, but a number is needed",
+                             item->origin, i + 1, name);
     *array = (PosterityArray){item->rank, item->sizes, item->values};
     return true;
 }

@@ -5,6 +5,27 @@
 #include <string.h>
 
 #include "api/record.h"
+#include "model/data/bind.h"
+
+/* Columns that were read back, or that the model does not have, still lack their labels. */
+static bool add_labels(const PosterityModel *model, Draws *draws) {
+    size_t count;
+    if (draws->columns == model_columns(model->compiled, &count))
+        return true;
+    ModelColumn *columns = arena_copy(&draws->arena, draws->columns, draws->column_count, sizeof *columns);
+    draws->columns = columns ? columns : draws->columns;
+    return columns && columns_label(columns, draws->column_count, model->program->tree, &model->dataset, &draws->arena);
+}
+
+static void add_data_notes(const PosterityModel *model, Draws *draws) {
+    for (size_t i = 0; posterity_model_note(model, i); i++) {
+        size_t k = 0;
+        while (k < draws->note_count && strcmp(draws->notes[k], posterity_model_note(model, i)) != 0)
+            k++;
+        if (k == draws->note_count)
+            draws_note(draws, "%s", posterity_model_note(model, i));
+    }
+}
 
 PosterityFit *fit_create(PosterityModel *model, Draws *draws, const char *method, bool markov, int threads,
                          Error *error) {
@@ -22,7 +43,8 @@ PosterityFit *fit_create(PosterityModel *model, Draws *draws, const char *method
                           .time = time(NULL),
                           .settings = json_record(),
                           .results = json_record()};
-    if (!fit->method || !fit->settings || !fit->results)
+    add_data_notes(model, draws);
+    if (!add_labels(model, draws) || !fit->method || !fit->settings || !fit->results)
         no_memory(error);
     else if (draws->summaries || draws_summarize(draws, thread_count(threads), error))
         return fit;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "api/objects.h"
+#include "model/data/bind.h"
 
 PosterityModel *posterity_model_create(PosterityProgram *program, PosterityData *data,
                                        const PosterityModelOptions *options, PosterityError *error) {
@@ -10,12 +11,8 @@ PosterityModel *posterity_model_create(PosterityProgram *program, PosterityData 
         return no_memory(inner_error(error));
     *model = (PosterityModel){.owners = 1, .program = program, .data = data};
     program->owners++;
-    if (data) {
-        /* A list that grows leaves its old items where they are, so these copies stay good. */
-        model->dataset = data->dataset;
-        model->dataset.arena = (Arena){0};
+    if (data)
         data->owners++;
-    }
     if (options) {
         const char *set = options->instruction_set;
         model->options = (ModelOptions){
@@ -25,7 +22,9 @@ PosterityModel *posterity_model_create(PosterityProgram *program, PosterityData 
             .instruction_set = set ? arena_text(&model->dataset.arena, set, strlen(set)) : NULL,
         };
     }
-    model->compiled = model_create(program->tree, data ? &model->dataset : NULL, &model->options, inner_error(error));
+    if (data_bind(&model->dataset, program->tree, data ? &data->dataset : NULL, NULL, inner_error(error)))
+        model->compiled =
+            model_create(program->tree, data ? &model->dataset : NULL, &model->options, inner_error(error));
     if (model->compiled)
         return model;
     posterity_model_free(model);
@@ -41,6 +40,10 @@ void posterity_model_free(PosterityModel *model) {
     posterity_data_free(model->data);
     posterity_program_free(model->program);
     free(model);
+}
+
+const char *posterity_model_note(const PosterityModel *model, size_t index) {
+    return index < model->dataset.notes.count ? model->dataset.notes.items[index] : NULL;
 }
 
 size_t posterity_model_dimension(const PosterityModel *model) {

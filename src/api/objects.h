@@ -24,7 +24,7 @@ struct PosterityModel {
     atomic_int owners;
     PosterityProgram *program;
     PosterityData *data; /* may be NULL */
-    Dataset dataset;     /* the data's lists as they were when the model was made */
+    Dataset dataset;     /* the data as they were when the model was made, bound to the program */
     ModelOptions options;
     Model *compiled;
 };

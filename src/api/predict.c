@@ -6,6 +6,7 @@
 
 #include "api/job.h"
 #include "io/stan_json.h"
+#include "model/data/bind.h"
 
 enum { DRAWS = 4000, DRAWS_LIMIT = 1000000000 };
 
@@ -47,8 +48,14 @@ static bool judge(Job *job, const PosterityFit *source) {
     return c == draws->column_count && (!source || posterity_fit_converged(source));
 }
 
+typedef struct {
+    PosterityPredictOptions options;
+    Dataset fresh;
+} Request;
+
 static void predict(Job *job, void *context) {
-    const PosterityPredictOptions *options = context;
+    Request *request = context;
+    const PosterityPredictOptions *options = &request->options;
     const PosterityFit *source = options->fit;
     Study *study = &job->study;
     bool point = source && fit_is_point(source), plain = model_parameter_column_count(study->model) == 0;
@@ -62,7 +69,7 @@ static void predict(Job *job, void *context) {
                             .draws = source && !point ? 1
                                      : options->draws ? (size_t)options->draws
                                                       : DRAWS,
-                            .fresh = options->data ? &options->data->dataset : NULL};
+                            .fresh = options->data ? &request->fresh : NULL};
     size_t observed = predict_run(study, &inner);
 
     PosterityFit *fit = job_fit(job, "predict", source && source->markov);
@@ -86,8 +93,11 @@ static void predict(Job *job, void *context) {
 
 PosterityFit *posterity_predict(PosterityModel *model, const PosterityPredictOptions *options, PosterityError *error) {
     PosterityFit *fit = NULL;
-    PosterityPredictOptions own = *options;
-    job_run(model, &options->run, predict, &own, &fit, error);
+    Request request = {.options = *options};
+    const Dataset *given = options->data ? &options->data->dataset : NULL;
+    if (data_bind(&request.fresh, model->program->tree, given, &model->dataset, inner_error(error)))
+        job_run(model, &options->run, predict, &request, &fit, error);
+    dataset_free(&request.fresh);
     return fit;
 }
 

@@ -23,6 +23,9 @@ static bool is_parameter(const PosterityModel *model, const char *name) {
 /* A start may hold more than the parameters, as a saved draw does. But a source of values that names none of them is
  * a mistake, and starting at random would hide it. */
 static bool check_start(const Dataset *start, const PosterityModel *model, Error *error) {
+    if (start->columns.count)
+        return error_set(error, "%s: error: starting values are written as JSON or name=value, not as a table",
+                         start->columns.items[0].table->origin);
     for (size_t i = 0; i < start->faults.count; i++)
         if (is_parameter(model, start->faults.items[i].name))
             return error_set(error, "%s", start->faults.items[i].message);

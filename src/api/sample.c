@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
+#include "api/job.h"
 #include "api/metropolis.h"
+#include "fit/predict.h"
 #include "infer/metropolis/walk.h"
 
 _Static_assert((int)POSTERITY_AUTOMATIC == (int)SAMPLE_AUTOMATIC, "counts pass straight through");
@@ -39,6 +41,29 @@ static void record_settings(Json *settings, const PosteritySampleOptions *option
     json_put(settings, "keep_warmup", json_flag(options->keep_warmup));
 }
 
+/* Takes over the draws. */
+static void add_missing_values(Job *job, void *context) {
+    Draws **draws = context;
+    job->study.draws = *draws;
+    *draws = NULL;
+    predict_missing(&job->study, &job->model->dataset);
+    job->fit = fit_create(job->model, job->study.draws, "sample", true, job->run.threads, job->study.trap.error);
+    job->study.draws = NULL;
+    study_require(&job->study, job->fit);
+}
+
+static PosterityFit *fit_of_draws(PosterityModel *model, Draws *draws, const PosterityRun *run, PosterityError *error) {
+    size_t missing = 0;
+    for (size_t i = 0; i < model->dataset.items.count; i++)
+        missing += model->dataset.items.items[i].missing;
+    if (!missing)
+        return fit_create(model, draws, "sample", true, run->threads, inner_error(error));
+    PosterityFit *fit = NULL;
+    job_run(model, run, add_missing_values, &draws, &fit, error);
+    draws_free(draws);
+    return fit;
+}
+
 static PosterityFit *sample_adaptively(PosterityModel *model, const PosteritySampleOptions *options,
                                        PosterityError *error) {
     PosterityRun run = options->run;
@@ -62,7 +87,7 @@ static PosterityFit *sample_adaptively(PosterityModel *model, const PosteritySam
     inner.keep_warmup = options->keep_warmup;
     Draws *draws = sample_model(model->compiled, &inner, inner_error(error));
     free(starts);
-    return draws ? fit_create(model, draws, "sample", true, run.threads, inner_error(error)) : NULL;
+    return draws ? fit_of_draws(model, draws, &run, error) : NULL;
 }
 
 PosterityFit *posterity_sample(PosterityModel *model, const PosteritySampleOptions *options, PosterityError *error) {

@@ -1,6 +1,8 @@
 #include "base/dataset.h"
 
-#include <string.h>
+#include <stdlib.h>
+
+#include "base/spelling.h"
 
 const DataItem *dataset_find(const Dataset *dataset, const char *name) {
     for (size_t i = 0; dataset && i < dataset->items.count; i++)
@@ -19,7 +21,43 @@ const char *dataset_fault(const Dataset *dataset, const char *name) {
     return NULL;
 }
 
+const char *dataset_advice(Arena *arena, const Dataset *dataset, const char *name) {
+    enum { SHOWN = 12 };
+    NearMiss miss = {.word = name};
+    const char *list = "";
+    for (size_t i = 0; i < dataset->items.count; i++)
+        near_miss_offer(&miss, dataset->items.items[i].name);
+    for (size_t c = 0; c < dataset->columns.count; c++) {
+        const char *own = dataset->columns.items[c].name;
+        near_miss_offer(&miss, own);
+        if (c <= SHOWN)
+            list =
+                arena_format(arena, c < SHOWN ? "%s%s'%.40s'" : "%s%s...", list, c ? ", " : "; the columns are ", own);
+    }
+    return miss.best ? arena_format(arena, "; did you mean '%s'?", miss.best) : list;
+}
+
 void dataset_free(Dataset *dataset) {
+    for (size_t i = 0; i < dataset->blocks.count; i++)
+        free(dataset->blocks.items[i]);
     arena_free(&dataset->arena);
     *dataset = (Dataset){0};
+}
+
+size_t table_row(const DataTable *table, size_t index) {
+    RowRun run = {0, 1};
+    for (size_t i = 0; i < table->runs.count && table->runs.items[i].index <= index; i++)
+        run = table->runs.items[i];
+    return run.row + index - run.index;
+}
+
+const char *column_place(Arena *arena, const TableColumn *column, size_t index) {
+    return arena_format(arena, "row %zu, column '%.60s' of %s", table_row(column->table, index), column->name,
+                        column->table->origin);
+}
+
+const char *item_place(Arena *arena, const DataItem *item, size_t index) {
+    const TableColumn *column = item->columns ? item->columns[index % item->column_count] : NULL;
+    return column ? column_place(arena, column, index / item->column_count)
+                  : arena_format(arena, "element %zu in %s", index + 1, item->origin);
 }

@@ -40,3 +40,15 @@ uint32_t numbering_of(Numbering *numbering, uint64_t key) {
         *entry = (struct NumberingEntry){key, ++numbering->count};
     return entry->number - 1;
 }
+
+uint32_t text_numbering_of(TextNumbering *numbering, const char *text, size_t length) {
+    Arena *arena = numbering->numbering.arena;
+    for (uint64_t salt = length;; salt++) { /* a text whose hash is taken tries another */
+        uint32_t number = numbering_of(&numbering->numbering, hash_bytes(salt, text, length));
+        if (number == numbering->texts.count)
+            LIST_PUSH(arena, numbering->texts, arena_text(arena, text, length));
+        const char *known = numbering->texts.items[number];
+        if (strncmp(known, text, length) == 0 && known[length] == '\0')
+            return number;
+    }
+}

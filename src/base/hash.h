@@ -25,3 +25,11 @@ typedef struct {
 
 /* A new key gets the number that was `count` before the call. */
 uint32_t numbering_of(Numbering *numbering, uint64_t key);
+
+/* The same for texts, which it keeps copies of. Starts as `{.numbering.arena = arena}`. */
+typedef struct {
+    Numbering numbering;
+    LIST(const char *) texts;
+} TextNumbering;
+
+uint32_t text_numbering_of(TextNumbering *numbering, const char *text, size_t length);

@@ -12,6 +12,8 @@ static bool report_model(const char *path, const PosterityModel *model, bool jso
     else
         printf("%s is a valid program, and the data suit it. Unconstrained parameters: %zu\n%s", path,
                posterity_model_dimension(model), split);
+    for (size_t i = 0; split && !json && posterity_model_note(model, i); i++)
+        puts(posterity_model_note(model, i));
     posterity_text_free(split);
     return split != NULL;
 }
@@ -29,8 +31,8 @@ static int run_check(Invocation *call) {
 
     const char *path = call->operands[0];
     PosterityProgram *program = open_program(path);
-    PosterityModel *model = program && inputs.data ? open_model(&inputs, program) : NULL;
-    bool good = inputs.data ? model != NULL : program != NULL;
+    PosterityModel *model = program && inputs_have_data(&inputs) ? open_model(&inputs, program) : NULL;
+    bool good = inputs_have_data(&inputs) ? model != NULL : program != NULL;
     if (model)
         good = report_model(path, model, json);
     else if (good && json)

@@ -71,8 +71,8 @@ int option_choice(Invocation *call, const char *name, Option option, const char 
 /* ---- inputs.c: the model and its data ---- */
 
 typedef struct {
-    Option data, seed, instruction_set, prior_lines, likelihood_lines;
-    struct poptOption table[6];
+    Option data, set, columns, labels, seed, instruction_set, prior_lines, likelihood_lines;
+    struct poptOption table[9];
     PosterityModelOptions model;
 } Inputs;
 
@@ -80,8 +80,11 @@ struct poptOption *inputs_options(Inputs *inputs);
 /* Checks the options, and picks a seed if none was given. */
 void inputs_read_options(Inputs *inputs, Invocation *call);
 
-/* The variables of all the files. */
-PosterityData *read_data(Option paths, PosterityError *error);
+static inline bool inputs_have_data(const Inputs *inputs) {
+    return inputs->data || inputs->set || inputs->columns || inputs->labels;
+}
+/* The variables of all the files, and of --set, --columns and --labels. */
+PosterityData *read_data(const Inputs *inputs, PosterityError *error);
 
 /* These show the program's warnings, and any error. */
 PosterityProgram *open_program(const char *path);

@@ -62,7 +62,7 @@ static int run_evidence(Invocation *call) {
     options.draws = option_whole(call, "draws", draws, DRAWS_LEAST, DRAWS_MAX, 0);
     struct stat file;
     bool is_fit = stat(call->operands[0], &file) == 0 && S_ISDIR(file.st_mode);
-    if (is_fit && inputs.data)
+    if (is_fit && inputs_have_data(&inputs))
         usage_error(call, "a fit has its own data, so it takes no --data");
     if (call->status != EXIT_OK)
         return call->status;

@@ -73,12 +73,13 @@ static int run_predict(Invocation *call) {
         return call->status;
 
     PosterityError error;
-    Option paths = is_fit && !new_data ? fitting.inputs.data : new_data;
-    PosterityData *data = paths ? read_data(paths, &error) : NULL;
+    Inputs fresh = is_fit ? fitting.inputs : (Inputs){0};
+    fresh.data = new_data ? new_data : fresh.data;
+    PosterityData *data = inputs_have_data(&fresh) ? read_data(&fresh, &error) : NULL;
     settings.options.data = data;
-    int status = paths && !data ? show_error(&error)
-                 : is_fit       ? predict_from_fit(&fitting, call, &settings, option_text(program))
-                                : fitting_run(&fitting, call, predict, &settings);
+    int status = inputs_have_data(&fresh) && !data ? show_error(&error)
+                 : is_fit                          ? predict_from_fit(&fitting, call, &settings, option_text(program))
+                                                   : fitting_run(&fitting, call, predict, &settings);
     posterity_data_free(data);
     return status;
 }

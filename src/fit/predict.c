@@ -1,13 +1,14 @@
 #include "fit/predict.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/random.h"
 #include "model/predict.h"
 
-enum { STREAM_PRIOR = 48, STREAM_OBSERVED, STREAM_DERIVED };
 enum { CHUNK = 8 * LANES_MAX, TRIES_PER_DRAW = 10000 };
+enum { STREAM_PRIOR = 48, STREAM_OBSERVED, STREAM_DERIVED, STREAM_MISSING };
 
 /* Draw k has the parameters of the source's draw k / repeats. */
 typedef struct {
@@ -137,6 +138,42 @@ static void add_column(Study *study, ModelColumn *columns, size_t *count, ModelC
         if (!(*names[i] = arena_text(arena, *names[i], strlen(*names[i]))))
             trap_raise(&study->trap, "error: out of memory");
     columns[(*count)++] = column;
+}
+
+/* The new columns are NaN. */
+static void widen(Study *study, DrawTable *table, size_t more) {
+    size_t length = study->draws->chains * table->rows, width = draws_width(study->draws);
+    double *values = realloc(table->values, (width + more) * length * sizeof *values + 1);
+    if (!values)
+        trap_raise(&study->trap, "error: out of memory");
+    table->values = values;
+    for (size_t i = width * length; i < (width + more) * length; i++)
+        values[i] = NAN;
+}
+
+void predict_missing(Study *study, const Dataset *data) {
+    Draws *draws = study->draws;
+    Error refusal;
+    Query *query = query_create_missing(study->model, data, LANES_MAX, &refusal);
+    if (!query) {
+        draws_note_error(draws, "The missing values are not predicted:", &refusal);
+        return;
+    }
+    size_t more = query_rows(study_query(study, query)), first = draws_width(draws), count = draws->column_count;
+    ModelColumn *columns = ARENA_NEW(&draws->arena, ModelColumn, count + more + 1);
+    if (!columns)
+        trap_raise(&study->trap, "error: out of memory");
+    for (size_t c = 0; c < count; c++)
+        columns[c] = draws->columns[c];
+    for (size_t i = 0; i < more; i++)
+        add_column(study, columns, &count, query_columns(query)[i]);
+    widen(study, &draws->kept, more);
+    widen(study, &draws->warmup, more);
+    draws->columns = columns;
+    draws->column_count = count;
+    draws->summaries = NULL;
+    study->stage = "predicting";
+    fill(study, query, (Parameters){draws, 1}, STREAM_MISSING, first, NULL);
 }
 
 /* In the program's order: parameters, transformed parameters, observed variables, generated quantities. */

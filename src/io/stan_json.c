@@ -6,6 +6,8 @@
 #include "io/json_runs.h"
 #include "io/number.h"
 
+static const char LABELS_KEY[] = "labels__"; /* no Stan variable can have this name */
+
 /* The numbers of a variable, or of one field of its tuples. */
 typedef struct {
     DataItem item;
@@ -158,6 +160,8 @@ static bool read_value(Reader *reader, const Place *place, Json *value) {
     if (json_kind(value) == JSON_FLAG ||
         (text && number_from_text(text, text + strlen(text), &number) == text + strlen(text)))
         return add_values(reader, place, &number, 1);
+    if (reader->rank > 0 && (!text || strcmp(text, "NA") == 0))
+        return add_values(reader, place, &(double){missing_value()}, 1);
     if (text)
         error_append(fault_at(reader, place), " is the text \"%.40s\", but a number is needed", text);
     else
@@ -174,6 +178,8 @@ static void claim_name(Reader *reader, const char *name) {
 static bool read_variable(void *context, const char *name, Json *value) {
     Reader *reader = context;
     Dataset *dataset = reader->dataset;
+    if (strcmp(name, LABELS_KEY) == 0)
+        return true;
     claim_name(reader, name);
     reader->fields.count = 0;
     bool good = read_field(&(Tuple){reader, NULL}, name, value);
@@ -192,6 +198,18 @@ static bool read_variable(void *context, const char *name, Json *value) {
     return true;
 }
 
+static void read_labels(Reader *reader, DataItem *item, const Json *list) {
+    Arena *arena = &reader->dataset->arena;
+    const char **texts = ARENA_NEW(arena, const char *, json_length(list));
+    item->labels = (Labels){texts, json_length(list)};
+    for (size_t i = 0; i < item->labels.count; i++) {
+        const char *text = json_as_text(json_at(list, i));
+        if (!text)
+            trap_raise(&reader->trap, "%s: error: the labels of %s must be in quotes", reader->origin, item->name);
+        texts[i] = arena_text(arena, text, strlen(text));
+    }
+}
+
 static bool read_variables(Reader *reader) {
     if (setjmp(reader->trap.jump))
         return false;
@@ -202,7 +220,13 @@ static bool read_variables(Reader *reader) {
                    source->name, first ? "this is not a JSON object" : "this is empty");
     reader->origin = arena_text(&reader->dataset->arena, source->name, strlen(source->name));
     run_json_parse(&reader->json, source, &reader->scratch);
-    return json_each(reader->json.root, read_variable, reader);
+    size_t before = reader->dataset->items.count;
+    json_each(reader->json.root, read_variable, reader);
+    DataItem *items = reader->dataset->items.items;
+    const Json *labels = json_get(reader->json.root, LABELS_KEY);
+    for (size_t i = before; labels && i < reader->dataset->items.count; i++)
+        read_labels(reader, &items[i], json_get(labels, items[i].name));
+    return true;
 }
 
 bool stan_json_parse(Dataset *dataset, const Source *source, Error *error) {
@@ -234,6 +258,8 @@ static const double *write_array(Text *text, const double *values, const size_t 
     if (rank == 0) {
         if (isfinite(*values))
             text_number(text, *values);
+        else if (is_missing(*values))
+            text_print(text, "null");
         else
             text_print(text, "\"%s\"", isnan(*values) ? "NaN" : *values > 0 ? "Inf" : "-Inf");
         return values + 1;
@@ -247,6 +273,24 @@ static const double *write_array(Text *text, const double *values, const size_t 
     return values;
 }
 
+static void write_labels(Text *text, const Dataset *dataset) {
+    Json *record = NULL;
+    for (size_t i = 0; i < dataset->items.count; i++) {
+        const DataItem *item = &dataset->items.items[i];
+        if (!item->labels.count)
+            continue;
+        record = record ? record : json_record();
+        Json *list = json_put(record, item->name, json_list());
+        for (size_t k = 0; k < item->labels.count; k++)
+            json_append(list, json_text(item->labels.texts[k]));
+    }
+    if (record) {
+        text_print(text, ",\n  \"%s\": ", LABELS_KEY);
+        json_write(text, record, false);
+    }
+    json_free(record);
+}
+
 void stan_json_write(Text *text, const Dataset *dataset) {
     text_print(text, "{");
     for (size_t i = 0; i < dataset->items.count; i++) {
@@ -258,5 +302,6 @@ void stan_json_write(Text *text, const Dataset *dataset) {
         text_print(text, ": ");
         write_array(text, item->values, item->sizes, item->rank);
     }
+    write_labels(text, dataset);
     text_print(text, "\n}\n");
 }

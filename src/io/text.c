@@ -2,10 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -69,9 +72,26 @@ char *text_take(Text *text) {
     return bytes;
 }
 
-static const char UTF16_LITTLE[] = "\xFF\xFE", UTF16_BIG[] = "\xFE\xFF";
+static bool is_utf16(const char *bytes) {
+    return strncmp(bytes, "\xFF\xFE", 2) == 0 || strncmp(bytes, "\xFE\xFF", 2) == 0;
+}
 
-/* Returns an errno, EILSEQ at the first zero byte, or 0. */
+bool text_convert(Text *text, const char *bytes, size_t length, const char *encoding) {
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1)
+        return false;
+    bool good = reserve(text, 2 * length);
+    if (good) {
+        char *in = (char *)bytes, *out = text->bytes + text->length;
+        size_t room = 2 * length;
+        good = iconv(converter, &in, &length, &out, &room) != (size_t)-1;
+        advance(text, (size_t)(out - text->bytes) - text->length);
+    }
+    iconv_close(converter);
+    return good;
+}
+
+/* Returns an errno, EILSEQ at a zero byte that is not part of UTF-16, or 0. */
 static int read_all(int descriptor, Text *text) {
     struct stat status;
     size_t room = fstat(descriptor, &status) == 0 && status.st_size > 0 ? (size_t)status.st_size : 4096;
@@ -85,7 +105,7 @@ static int read_all(int descriptor, Text *text) {
         advance(text, (size_t)count);
         if (count == 0)
             return 0;
-        if (memchr(start, 0, (size_t)count))
+        if (!is_utf16(text->bytes) && memchr(start, 0, (size_t)count))
             return EILSEQ;
     }
     return ENOMEM;
@@ -97,10 +117,15 @@ bool file_read(const char *path, Text *text, Error *error) {
         return error_set(error, "%s: error: cannot read it: %s", path, strerror(errno));
     int failure = read_all(descriptor, text);
     close(descriptor);
+    if (!failure && is_utf16(text->bytes)) {
+        Text wide = *text;
+        *text = (Text){0};
+        if (!text_convert(text, wide.bytes, wide.length, "UTF-16") || strlen(text->bytes) != text->length)
+            failure = EILSEQ;
+        text_free(&wide);
+    }
     if (failure == EILSEQ) {
-        bool wide = strncmp(text->bytes, UTF16_LITTLE, 2) == 0 || strncmp(text->bytes, UTF16_BIG, 2) == 0;
-        error_set(error, "%s: error: this is %s; save it as UTF-8 text", path,
-                  wide ? "UTF-16 text" : "a binary file or UTF-16 text");
+        error_set(error, "%s: error: this is a binary file, such as a workbook; save it as UTF-8 text", path);
     } else if (failure) {
         error_set(error, "%s: error: cannot read it: %s", path, strerror(failure));
     } else if (strncmp(text->bytes, UTF8_MARK, 3) == 0) {
@@ -110,6 +135,40 @@ bool file_read(const char *path, Text *text, Error *error) {
     if (failure)
         text_free(text);
     return !failure;
+}
+
+bool file_view(const char *path, FileView *view, Error *error) {
+    enum { MAPPED_FROM = 1 << 22 };
+    *view = (FileView){0};
+    struct stat status;
+    int descriptor = stat(path, &status) == 0 && status.st_size >= MAPPED_FROM ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    char *bytes =
+        descriptor < 0 ? MAP_FAILED : mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (descriptor >= 0)
+        close(descriptor);
+    if (bytes != MAP_FAILED) {
+        size_t mark = strncmp(bytes, UTF8_MARK, 3) == 0 ? 3 : 0;
+        *view = (FileView){bytes + mark, (size_t)status.st_size - mark, .mapping = bytes};
+        if (!is_utf16(bytes) && !memchr(bytes, 0, MAPPED_FROM))
+            return true;
+        file_view_free(view);
+    }
+    bool good = file_read(path, &view->text, error);
+    view->bytes = view->text.bytes;
+    view->length = view->text.length;
+    return good;
+}
+
+void file_view_forget(const FileView *view, size_t end) {
+    if (view->mapping)
+        madvise(view->mapping, end, MADV_DONTNEED);
+}
+
+void file_view_free(FileView *view) {
+    if (view->mapping)
+        munmap(view->mapping, (size_t)(view->bytes - view->mapping) + view->length);
+    text_free(&view->text);
+    *view = (FileView){0};
 }
 
 OutputFile file_create(const char *path) {

@@ -23,8 +23,24 @@ char *text_take(Text *text);
 
 #define UTF8_MARK "\xEF\xBB\xBF"
 
-/* Fills an empty text with a file or a pipe, less any UTF-8 byte-order mark. A failure leaves it empty. */
+/* Adds bytes of "UTF-8" or "UTF-16" as UTF-8. False if they are not in that encoding. */
+bool text_convert(Text *text, const char *bytes, size_t length, const char *encoding);
+
+/* Fills an empty text with a file or a pipe, as UTF-8 without a byte-order mark. A failure leaves it empty. */
 bool file_read(const char *path, Text *text, Error *error);
+
+/* The same bytes, but those of a large file are mapped, so they need not all be in memory, and end in no zero. */
+typedef struct {
+    const char *bytes;
+    size_t length;
+    char *mapping; /* NULL if the bytes are the text's */
+    Text text;
+} FileView;
+
+bool file_view(const char *path, FileView *view, Error *error);
+/* Gives back the memory of the bytes before `end`. They can still be read. */
+void file_view_forget(const FileView *view, size_t end);
+void file_view_free(FileView *view);
 
 /* Output that keeps its first failure, which file_close reports. */
 typedef struct {

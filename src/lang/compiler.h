@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/spelling.h"
 #include "lang/ast.h"
 
 typedef struct Signatures Signatures;
@@ -70,13 +71,6 @@ const char *span_place(Compiler *compiler, Span span, Span seen_from); /* "line 
 const char *hint_rewrite(Compiler *compiler, Span replaced, const char *replacement);
 const char *hint_declaration(Compiler *compiler, const Expr *expr); /* of the variable that is indexed or named */
 
-/* Finds the candidate closest to a misspelt word. Starts as `{.word = word}`. */
-typedef struct {
-    const char *word, *best;
-    size_t distance;
-} NearMiss;
-
-void near_miss_offer(NearMiss *miss, const char *candidate);
 const char *near_miss_hint(Compiler *compiler, const NearMiss *miss);
 
 /* parse_expression.c */

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "graph/optimise.h"
+#include "model/data/bind.h"
 #include "model/internal.h"
 
 void workshop_start(Workshop *workshop) {
@@ -43,6 +44,8 @@ static void bind_data(Model *model, const Dataset *data) {
     model->parameter_starts = trace_parameter_starts(tracer);
     model->dimension = model->parameter_starts[model->program->blocks[BLOCK_PARAMETERS]->count];
     layout_build(&model->layout, tracer, model->program, &model->workshop.nodes);
+    columns_label(model->layout.columns.items, model->layout.columns.count, model->program, data,
+                  &model->workshop.nodes);
     setup.data = model->data = tracer;
     discrete_declare(model, &setup);
 }

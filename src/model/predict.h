@@ -11,6 +11,9 @@ Query *query_create_allowed_prior(const Model *model, int lanes, Error *error);
 /* Draws of the observed variables, from the terms of the likelihood. Fails, by line, where that is not possible. */
 Query *query_create_observed(const Model *model, const Dataset *fresh, int lanes, Error *error);
 
+/* Draws of the missing values alone, given all that was observed. `data` is what the model was made with. */
+Query *query_create_missing(const Model *model, const Dataset *data, int lanes, Error *error);
+
 /* The transformed parameters and generated quantities, or with `generated_only` the latter. With `plain` they run on
  * plain numbers, so that query_rejection can say why a lane was rejected. */
 typedef struct {

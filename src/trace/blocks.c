@@ -21,12 +21,6 @@ void trace_data(Tracer *tracer, const Dataset *data) {
         tracer_point_at(tracer, absent->span);
         tracer_halt(tracer, STOP_ERROR, "Posterity does not have the function %s yet", absent->name);
     }
-    const Stmt *body = tracer->setup.program->blocks[BLOCK_DATA];
-    for (int i = 0; i < body->count; i++) {
-        const Stmt *stmt = body->statements[i];
-        if (stmt->kind == STMT_DECLARE)
-            tracer->program_frame.slots[stmt->variable->slot] =
-                (Slot){read_variable(tracer, data, stmt->variable->name, stmt->sized), ONE};
-    }
+    read_data_block(tracer, data);
     trace_block(tracer, BLOCK_TRANSFORMED_DATA);
 }

@@ -74,5 +74,8 @@ Value apply_call(Tracer *tracer, const Expr *call, const Value *arguments) {
 }
 
 Value evaluate_call(Tracer *tracer, const Expr *call) {
-    return apply_call(tracer, call, evaluate_all(tracer, call->operands, call->operand_count));
+    const Value *arguments = evaluate_all(tracer, call->operands, call->operand_count);
+    if (tracer->has_missing && call->operand_count && !(arguments = drop_missing(tracer, call, arguments)))
+        return value_real(ZERO);
+    return apply_call(tracer, call, arguments);
 }

@@ -38,10 +38,16 @@ static void check_bound(Tracer *tracer, const char *name, const Expr *bound, boo
     Value limit = evaluate_bound(tracer, bound, x);
     size_t at;
     tracer_point_at(tracer, bound->span);
+    if (tracer->has_missing && value_is_plain(x) && value_is_plain(limit) && value_size(x)) {
+        Real *cells = arena_copy(context->scratch, value_cells(context, x), value_size(x), sizeof(Real));
+        for (size_t i = 0; i < value_size(x); i++)
+            cells[i] = is_missing(cells[i].number) ? value_at(context, limit, i) : cells[i];
+        x = value_from_cells(context, value_shape(x), x.integer, cells);
+    }
     if (find_violation(tracer, value_binary(context, OP_LESS_EQUAL, is_lower ? limit : x, is_lower ? x : limit), &at))
-        context_fail(context, "%s is %s, but must be at %s %s", element_name(tracer, name, x, at),
-                     value_text(tracer, value_real(value_at(context, x, at))), is_lower ? "least" : "most",
-                     value_text(tracer, value_real(value_at(context, limit, at))));
+        context_fail(context, "%s is %s%s, but must be at %s %s", element_name(tracer, name, x, at),
+                     value_text(tracer, value_real(value_at(context, x, at))), cell_text(tracer, x, at),
+                     is_lower ? "least" : "most", value_text(tracer, value_real(value_at(context, limit, at))));
 }
 
 static void check_type(Tracer *tracer, const char *name, const SizedType *sized, Value x) {

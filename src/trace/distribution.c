@@ -128,6 +128,8 @@ static Real truncated(Tracer *tracer, const Stmt *stmt, const Value *arguments, 
 void execute_tilde(Tracer *tracer, const Stmt *stmt) {
     const Expr *call = stmt->value;
     const Value *arguments = evaluate_all(tracer, call->operands, call->operand_count);
+    if (tracer->has_missing && !(arguments = drop_missing(tracer, call, arguments)))
+        return;
     Real density = apply_call(tracer, call, arguments).real;
     if (stmt->truncation && (stmt->truncation->lower || stmt->truncation->upper))
         density = truncated(tracer, stmt, arguments, density);

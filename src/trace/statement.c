@@ -144,6 +144,8 @@ static void execute_return(Tracer *tracer, const Stmt *stmt) {
 static void execute_increment(Tracer *tracer, const Stmt *stmt, Real *total) {
     Value added = evaluate(tracer, stmt->value);
     Real x = value_sum(&tracer->context, added);
+    if (tracer->has_missing && real_is(x, 0)) /* no observation, so no term */
+        return;
     if (tracer->setup.records && stmt->kind == STMT_TARGET)
         x = record_increment(tracer, stmt, added, x);
     tracer_point_at(tracer, stmt->span);

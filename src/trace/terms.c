@@ -28,6 +28,11 @@ bool term_is_scalar(const Term *term) {
     return !term->function && !argument_ranks(term);
 }
 
+int term_argument_rank(const Term *term, int argument) {
+    const char *ranks = argument_ranks(term);
+    return ranks ? ranks[argument] - '0' : 0;
+}
+
 /* Whether each observation has its own element of the argument. */
 static bool is_spread(const Term *term, const char *ranks, int argument) {
     if (term->function || term->arguments[argument].kind != VALUE_TENSOR)
@@ -91,7 +96,7 @@ static Value kept(Tracer *tracer, Value x, const Expr *source) {
     } else if (x.kind == VALUE_TENSOR) {
         Tensor *tensor = x.tensor = arena_copy(arena, x.tensor, 1, sizeof(Tensor));
         bool lasts = source && source->kind == EXPR_VARIABLE && source->variable->top_level &&
-                     source->variable->block <= BLOCK_PARAMETERS;
+                     source->variable->block <= BLOCK_PARAMETERS && !tracer->has_missing; /* or it may be a part */
         tensor->storage = NULL;
         if (!lasts)
             tensor->cells = tensor->has_column ? NULL : arena_copy(arena, tensor->cells, tensor->count, sizeof(Real));

@@ -30,6 +30,8 @@ bool call_is_density(const Expr *call);
 size_t term_observations(const Term *term);
 /* Whether every argument of one observation is a scalar. */
 bool term_is_scalar(const Term *term);
+/* How many dimensions an argument of a built-in family has for one observation. */
+int term_argument_rank(const Term *term, int argument);
 /* The term of one observation alone. */
 Term term_observation(Tracer *tracer, const Term *term, size_t index);
 

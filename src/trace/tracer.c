@@ -168,6 +168,7 @@ Tracer *tracer_create(const TraceSetup *setup) {
     tracer->program_frame.slots = ARENA_NEW(setup->values, Slot, (size_t)setup->program->slot_count);
     tracer_enter(tracer);
     if (setup->data) {
+        tracer->has_missing = setup->data->has_missing;
         borrow_block(tracer, BLOCK_DATA);
         borrow_block(tracer, BLOCK_TRANSFORMED_DATA);
     }
@@ -178,6 +179,7 @@ void tracer_enter(Tracer *tracer) {
     tracer->stack_base = (uintptr_t)__builtin_frame_address(0);
     tracer->stop = STOP_ERROR;
     tracer->batch = NULL;
+    tracer->reading = NULL;
     tracer->context.passes = ZERO;
     tracer->program_frame = (Frame){.slots = tracer->program_frame.slots, .outer = ONE, .live = ONE};
     tracer->place = (Place){.frame = &tracer->program_frame, .width = 1};

@@ -65,6 +65,8 @@ struct Tracer {
     Frame program_frame;
     Effects effects;
     Stop stop;
+    const DataItem *reading;  /* while its bounds are checked, for messages */
+    bool has_missing;         /* values, in the data */
     Batch *batch;             /* while a loop runs on columns */
     const Expr *library_call; /* the call of the intrinsic that is running */
     double draws, while_passes;
@@ -163,6 +165,14 @@ bool builtin_apply(Tracer *tracer, const Builtin *builtin, const Value *argument
 Value call_distribution(Tracer *tracer, const Builtin *builtin, const Value *arguments, int count);
 Value term_untruncated(Tracer *tracer, const Term *term); /* the log densities, or their sum */
 void execute_tilde(Tracer *tracer, const Stmt *stmt);
+
+/* input.c */
+void read_data_block(Tracer *tracer, const Dataset *data); /* reports all its faults together */
+/* " in row 7, column 'age' of a.csv" for an element of the variable being read from a table; otherwise "". */
+const char *cell_text(Tracer *tracer, Value x, size_t position);
+
+/* missing.c: a call's arguments without the observations that are missing; NULL if all are. */
+const Value *drop_missing(Tracer *tracer, const Expr *call, const Value *arguments);
 
 /* constraint.c */
 

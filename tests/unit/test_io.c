@@ -60,13 +60,13 @@ static void every_nan_is_the_same(void **state) {
 static void unreadable_variables_are_kept_apart(void **state) {
     (void)state;
     const char *cases[][2] = {
-        {"[[1, 2], [3, null]]", "d.json: a[2,2] is null"},
-        {"[1, 2, \"NA\"]", "a[3] is the text \"NA\""},
+        {"[[1, 2], null]", "d.json: a[2] makes the array ragged"},
+        {"[1, 2, \"no\"]", "a[3] is the text \"no\""},
         {"[[1, 2], [3]]",
          "a[2] makes the array ragged: it implies size 2 x 1, but the first element implies size 2 x 2"},
         {"[1, [2]]", "a[2] makes the array ragged"},
         {"[[], [2]]", "a[2] makes the array ragged"},
-        {"[{\"1\": 1, \"2\": [null]}]", "a[1].2[1] is null"},
+        {"[{\"1\": 1, \"2\": [\"x\"]}]", "a[1].2[1] is the text"},
         {"[{\"1\": 1, \"2\": 1}, {\"1\": 1}]", "a.2 is missing from some elements"},
         {"[[[[[[[[[[[[[1]]]]]]]]]]]]]", "nested more than 12 deep"},
     };
