@@ -184,7 +184,28 @@ def test_names_stay_text(posterity):
     path.write_bytes(path.read_bytes().replace(b"@", b"\xff\x01\xed\xa0\x80"))
     for figure in "posterior", "intervals", "trace", "pairs":
         words = [word for panel in plot(posterity, path, "--figure", figure) for word in panel.words]
-        assert {HOSTILE, "bad" + "\ufffd" * 5, "é" * 31 + "…"} <= set(words)
+        assert {HOSTILE, "bad\ufffd " + "\ufffd" * 3, "é" * 31 + "…"} <= set(words)
+
+
+def test_groups_go_by_their_labels(posterity):
+    model = """
+    data { int N, J; array[N] int<lower=1, upper=J> town; vector[N] y; }
+    parameters { vector[J] level; }
+    model { level ~ normal(0, 100); y ~ normal(level[town], 1); }
+    """
+    levels = {"Zürich": 10, HOSTILE: 20, "</script>": 30}
+    rows = "".join(f"{town},{y}\n" for town, y in [*levels.items(), *levels.items(), ("Zürich", "NA")])
+    fit = posterity.sample(model, posterity.folder / posterity.write("towns.csv", "town,y\n" + rows))
+    assert "level[Zürich]" in plot(posterity, fit.folder, "--variable", "level[3]")[0].words
+    (panel,) = plot(posterity, fit.folder, "--figure", "intervals", "--variable", "level")
+    medians = [x[0] for x, _ in panel.paths(stroke="#ffffff")]
+    assert medians == pytest.approx([levels[word] for word in panel.words if word in levels], abs=0.2)
+    (check,) = plot(posterity, fit.folder, "--figure", "predictive")
+    assert check.paths(stroke=BLACK)[0][1] == pytest.approx([10, 20, 30] * 2, abs=0.1)
+    page = posterity.run("report", fit.folder, "--output", "-").stdout
+    assert (page.count("</script>"), page.count("<img")) == (1, 0)
+    lines = posterity.run("summary", fit.folder).stdout.splitlines()
+    assert len({len(line) for line in lines if line.startswith("level[")}) == 1
 
 
 def test_a_picture_replaces_only_a_picture(posterity, examples):

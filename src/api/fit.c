@@ -43,8 +43,9 @@ PosterityFit *fit_create(PosterityModel *model, Draws *draws, const char *method
                           .time = time(NULL),
                           .settings = json_record(),
                           .results = json_record()};
-    add_data_notes(model, draws);
-    if (!add_labels(model, draws) || !fit->method || !fit->settings || !fit->results)
+    if (model)
+        add_data_notes(model, draws);
+    if ((model && !add_labels(model, draws)) || !fit->method || !fit->settings || !fit->results)
         no_memory(error);
     else if (draws->summaries || draws_summarize(draws, thread_count(threads), error))
         return fit;

@@ -88,10 +88,17 @@ static size_t variable_rows(TableRow *rows, const PosterityFit *fit, size_t firs
     return count + 1;
 }
 
+static size_t characters(const char *utf8) {
+    size_t count = 0;
+    for (; *utf8; utf8++)
+        count += (*utf8 & 0xC0) != 0x80;
+    return count;
+}
+
 static void print_rows(Text *text, const TableRow *rows, size_t count, int cells) {
     size_t label_width = 0, widths[CELLS_MAX] = {0};
     for (const TableRow *row = rows; row < rows + count; row++) {
-        label_width = strlen(row->label) > label_width ? strlen(row->label) : label_width;
+        label_width = characters(row->label) > label_width ? characters(row->label) : label_width;
         for (int i = 0; i < cells; i++)
             widths[i] = strlen(row->cells[i]) > widths[i] ? strlen(row->cells[i]) : widths[i];
     }
@@ -100,7 +107,7 @@ static void print_rows(Text *text, const TableRow *rows, size_t count, int cells
             text_print(text, "  ... %zu more of %s (--all shows them)\n", row->folded, row->label);
             continue;
         }
-        text_print(text, "%-*s", (int)label_width, row->label);
+        text_print(text, "%s%*s", row->label, (int)(label_width - characters(row->label)), "");
         for (int i = 0; i < cells; i++)
             text_print(text, "  %*s", (int)widths[i], row->cells[i]);
         text_print(text, "%s%s%s\n", *row->histogram ? "  " : "", row->histogram, row->troubled ? "  !" : "");

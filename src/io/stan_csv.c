@@ -181,7 +181,8 @@ const char *stan_csv_label(Arena *arena, const char *name) {
             *at++ = ']';
             open = false;
         }
-        *at++ = *name == ':' ? (char)'.' : *name;
+        bool control = *name && (unsigned char)*name < ' '; /* would steer a terminal */
+        *at++ = (char)(control ? ' ' : *name == ':' ? '.' : *name);
         if (!*name)
             return label;
     }

@@ -44,6 +44,14 @@ static void thin_group(Scene *scene, Group *group, size_t most) {
     group->columns.count = shown;
 }
 
+/* The axis names the array, so an element with a text label needs only that. */
+static const char *row_name(Scene *scene, size_t column) {
+    const char *label = scene->draws->columns[column].label, *index = strchr(label, '[');
+    size_t length = index ? strlen(++index) : 0;
+    bool named = length > 1 && index[length - 1] == ']' && strspn(index, "0123456789,") < length - 1;
+    return named ? arena_text(&scene->arena, index, length - 1) : label;
+}
+
 static void draw_group(Scene *scene, const Group *group, double left, double top) {
     size_t rows = group->columns.count, fits = scene->fit_count;
     Interval *intervals = ARENA_NEW(&scene->arena, Interval, rows * fits + 1);
@@ -54,7 +62,7 @@ static void draw_group(Scene *scene, const Group *group, double left, double top
         intervals[i] = find_interval(scene, i % fits, column);
         range_include(&range, intervals[i].outer.low);
         range_include(&range, intervals[i].outer.high);
-        margin = fmax(margin, ceil(label_width(scene->draws->columns[column].label)) + 18);
+        margin = fmax(margin, ceil(label_width(row_name(scene, column))) + 18);
     }
     margin = fmin(margin, 0.6 * PANEL_WIDTH);
     Panel panel = {&scene->canvas,
@@ -81,7 +89,7 @@ static void draw_group(Scene *scene, const Group *group, double left, double top
     panel_close(&panel);
     for (size_t row = 0; row < rows; row++)
         canvas_text(panel.canvas, panel.left - 6, panel_y(&panel, (double)row) + 4, TEXT_END,
-                    scene->draws->columns[group->columns.items[row]].label, NULL);
+                    row_name(scene, group->columns.items[row]), NULL);
 }
 
 /* Single numbers may have any scales, so they share a panel only if they were asked for or there is no array. */

@@ -47,6 +47,14 @@ static double data_value(const DataItem *item, const char *name, double *number)
     return place < item->count ? item->values[place] : NAN;
 }
 
+static void explain_codes(const Check *check, const DataItem *item) {
+    const char *list = "";
+    for (size_t k = 0; k < item->labels.count && k < BARS; k++)
+        list =
+            arena_format(&check->study->arena, "%s%s %zu is %.40s", list, k ? "," : "", k + 1, item->labels.texts[k]);
+    scene_remark(check->scene, "In %.100s,%s.", item->name, list);
+}
+
 static Observed find_observed(const Check *check, const ModelColumn *columns, size_t first, size_t end) {
     Arena *arena = &check->study->arena;
     const DataItem *item = dataset_find(&check->scene->fit->model->dataset, columns[first].variable);
@@ -56,6 +64,8 @@ static Observed find_observed(const Check *check, const ModelColumn *columns, si
                   ARENA_NEW(arena, size_t, end - first),
                   ARENA_NEW(arena, double, end - first),
                   ARENA_NEW(arena, double, end - first)};
+    if (item && item->labels.count && y.whole)
+        explain_codes(check, item);
     for (size_t row = first; item && row < end; row++) {
         y.rows[y.count] = row;
         y.values[y.count] = data_value(item, columns[row].name, &y.numbers[y.count]);

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/stan_csv.h"
+
 enum { PANELS_MAX = 60 };
 
 bool scene_remark(Scene *scene, const char *format, ...) {
@@ -121,12 +123,20 @@ static void list_all(Scene *scene) {
         scene->columns[scene->column_count++] = order[i];
 }
 
+/* An element with a text label still answers to its number. */
+static bool goes_by(Scene *scene, const ModelColumn *column, const char *name) {
+    ArenaMark mark = arena_mark(&scene->arena);
+    bool same = strcmp(name, column->variable) == 0 || strcmp(name, column->label) == 0 ||
+                strcmp(name, column->name) == 0 || strcmp(name, stan_csv_label(&scene->arena, column->name)) == 0;
+    arena_release(&scene->arena, mark);
+    return same;
+}
+
 static void list_named(Scene *scene, const char *name, bool *listed) {
     const Draws *draws = scene->draws;
     bool found = false;
     for (size_t c = 0; c < draws->column_count; c++) {
-        const ModelColumn *column = &draws->columns[c];
-        if (strcmp(name, column->variable) != 0 && strcmp(name, column->label) != 0 && strcmp(name, column->name) != 0)
+        if (!goes_by(scene, &draws->columns[c], name))
             continue;
         if (!listed[c])
             scene->columns[scene->column_count++] = c;

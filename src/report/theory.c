@@ -81,8 +81,8 @@ static void find_exact(Job *job, void *context) {
 
 Theory *theory_of(Scene *scene, const size_t *columns, size_t count) {
     Inquiry inquiry = {scene, columns, count, .theories = ARENA_NEW(&scene->arena, Theory, count)};
-    if (!scene->fit->model)
-        scene_remark(scene, "No priors: the draws came without their model.");
+    if (!scene_has_parameters(scene) && strcmp(scene->fit->method, "predict") != 0)
+        scene_remark(scene, "No priors: they need the model, and draws of its parameters.");
     if (!scene_has_parameters(scene) || strcmp(scene->fit->method, "predict") == 0)
         return inquiry.theories;
     size_t draws = PRIOR_VALUES / scene->draws->column_count / CHUNK * CHUNK;
