@@ -111,13 +111,15 @@ add_custom_command(
   DEPENDS posterity_core
   VERBATIM)
 add_library(posterity_static STATIC posterity.o)
-target_include_directories(posterity_static INTERFACE include)
-target_link_libraries(posterity_static INTERFACE $<TARGET_PROPERTY:posterity_core,INTERFACE_LINK_LIBRARIES>)
+set(system_libraries ${LIBCSV} ${CMAKE_DL_LIBS} m pthread) # all that the object still needs, but for C++'s
+target_link_libraries(posterity_static INTERFACE ${system_libraries} $<INSTALL_INTERFACE:stdc++>)
 add_library(posterity_shared SHARED posterity.o)
-target_link_libraries(posterity_shared PRIVATE posterity_static)
+target_link_libraries(posterity_shared PRIVATE ${system_libraries})
 target_link_options(posterity_shared PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 set_target_properties(posterity_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-set_target_properties(posterity_static posterity_shared PROPERTIES OUTPUT_NAME posterity LINKER_LANGUAGE CXX)
+set_target_properties(posterity_static posterity_shared PROPERTIES OUTPUT_NAME posterity LINKER_LANGUAGE CXX
+                      INTERFACE_INCLUDE_DIRECTORIES $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+add_dependencies(posterity_shared posterity_static) # or a parallel Make would write the object twice
 
 find_library(POPT NAMES libpopt.a popt REQUIRED)
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
@@ -128,12 +130,15 @@ if(NOT POSTERITY_SANITIZE)
   target_link_options(posterity PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
 endif()
 
+add_library(posterity::posterity ALIAS posterity_shared)
+if(NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()
+
 if(POSTERITY_TESTS)
   enable_testing()
-  add_executable(example_coin examples/coin.c)
-  target_include_directories(example_coin PRIVATE include)
-  target_link_libraries(example_coin posterity_shared)
-  add_test(NAME example_coin COMMAND example_coin ${PROJECT_SOURCE_DIR}/examples/coin.stan)
+  add_subdirectory(examples)
+  add_test(NAME example_coin COMMAND coin ${PROJECT_SOURCE_DIR}/examples/coin.stan)
   set_tests_properties(example_coin PROPERTIES PASS_REGULAR_EXPRESSION "^theta = 0.5[89][0-9] \\+- 0.04[0-9]\n$")
   file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/test_*.c)
   foreach(source ${unit_tests})

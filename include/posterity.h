@@ -35,6 +35,8 @@ void posterity_program_free(PosterityProgram *program);
 
 /* The file's name without its folder and ending, in letters, digits, `_` and `-`. */
 const char *posterity_program_name(const PosterityProgram *program);
+/* The text with its included files in place, so that it stands alone. */
+char *posterity_program_text(const PosterityProgram *program, PosterityError *error);
 /* NULL past the last one. */
 const char *posterity_program_warning(const PosterityProgram *program, size_t index);
 
@@ -99,6 +101,9 @@ void posterity_model_free(PosterityModel *model);
 /* What was done with the data unasked, a sentence at a time. NULL past the last one. */
 const char *posterity_model_note(const PosterityModel *model, size_t index);
 
+/* A variable of the data block. The array lasts as long as the model. */
+bool posterity_model_get(const PosterityModel *model, const char *name, PosterityArray *array, PosterityError *error);
+
 /* Of the unconstrained space, whose coordinates are Stan's. */
 size_t posterity_model_dimension(const PosterityModel *model);
 /* How many columns the parameters block fills. */
@@ -119,6 +124,24 @@ typedef struct {
 /* Times a full batch of different points on one thread: those given, then others close to them. */
 bool posterity_time_gradient(const PosterityModel *model, size_t count, const double *points, PosterityTiming *timing,
                              PosterityError *error);
+
+/* ---- Models whose log density is a function of your own ---- */
+
+/* Set one of the two functions. They are given finite points only, and answer -INFINITY or NaN outside the support.
+ * The gradient is NULL when it is not wanted. */
+typedef struct {
+    size_t dimension;
+    const char *const *names; /* one for each coordinate; NULL makes them the vector x */
+    double (*point)(void *context, const double *x, double *gradient);
+    /* Up to 8 points, one after another, as are their gradients. Returning false ends the run with an error. */
+    bool (*batch)(void *context, size_t count, const double *points, double *log_densities, double *gradients);
+    void *context;     /* must outlive the model and its fits */
+    bool has_gradient; /* otherwise the gradient is always NULL, and is found by central differences */
+    bool concurrent;   /* whether calls may overlap. Either way they can come from any thread */
+} PosterityDensity;
+
+/* Its evidence is the integral of the density. What needs prior and likelihood apart, such as an MLE, is refused. */
+PosterityModel *posterity_model_from_density(const PosterityDensity *density, PosterityError *error);
 
 /* ---- Prior and likelihood ---- */
 
@@ -319,6 +342,11 @@ PosterityReport *posterity_evidence(PosterityModel *model, const PosterityEviden
 /* Bayes factors, probabilities at equal prior odds, and PSIS-LOO, for posterior draws of models of the same data. */
 PosterityReport *posterity_compare(size_t count, const PosterityFit *const *fits, const char *const *names,
                                    const PosterityRun *run, PosterityError *error);
+
+/* The log likelihood of each observation, draw after draw through the chains. */
+double *posterity_log_likelihood(const PosterityFit *fit, const PosterityRun *run, size_t *observations,
+                                 PosterityError *error);
+void posterity_numbers_free(double *numbers);
 
 /* ---- Exact posteriors ---- */
 

@@ -73,9 +73,9 @@ bool posterity_data_set(PosterityData *data, const char *name, PosterityArray ar
     return good;
 }
 
-bool posterity_data_get(const PosterityData *data, const char *name, PosterityArray *array, PosterityError *error) {
-    const DataItem *item = dataset_find(&data->dataset, name);
-    const char *fault = dataset_fault(&data->dataset, name);
+static bool get_array(const Dataset *dataset, const char *name, PosterityArray *array, PosterityError *error) {
+    const DataItem *item = dataset_find(dataset, name);
+    const char *fault = dataset_fault(dataset, name);
     if (!item)
         return fault ? error_set(inner_error(error), "%s", fault)
                      : error_set(inner_error(error), "error: %s is not given", name);
@@ -85,4 +85,12 @@ bool posterity_data_get(const PosterityData *data, const char *name, PosterityAr
                              item->origin, i + 1, name);
     *array = (PosterityArray){item->rank, item->sizes, item->values};
     return true;
+}
+
+bool posterity_data_get(const PosterityData *data, const char *name, PosterityArray *array, PosterityError *error) {
+    return get_array(&data->dataset, name, array, error);
+}
+
+bool posterity_model_get(const PosterityModel *model, const char *name, PosterityArray *array, PosterityError *error) {
+    return get_array(&model->dataset, name, array, error);
 }

@@ -83,3 +83,9 @@ static size_t write_source(Text *text, const Program *tree, const Source *source
 void program_write(Text *text, const PosterityProgram *program) {
     write_source(text, program->tree, &program->source, 0);
 }
+
+char *posterity_program_text(const PosterityProgram *program, PosterityError *error) {
+    Text text = {0};
+    program_write(&text, program);
+    return public_text(&text, error);
+}

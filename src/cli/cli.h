@@ -41,8 +41,11 @@ typedef const char **Option;
 #define SET_TABLE(kept, table)                                                                                         \
     memcpy(kept, table, sizeof(char[sizeof(kept) == sizeof(table) ? (int)sizeof(table) : -1]))
 
+typedef void OptionVisitor(const struct poptOption *option);
+
 struct Invocation {
     const Command *command;
+    OptionVisitor *visit; /* if set, the command shows it each option and does nothing else */
     int argc;
     const char **argv;
     poptContext context;
@@ -111,6 +114,11 @@ typedef PosterityFit *Method(PosterityModel *model, const PosterityRun *run, con
 /* Builds the model of the first operand, claims the folder, runs the method with a progress bar, then saves and shows
  * the fit. Returns the exit status, at once if an option was bad. */
 int fitting_run(Fitting *fitting, Invocation *call, Method *method, const void *settings);
+
+/* ---- manual.c: the lists end with NULL ---- */
+
+void print_manual(const Command *const *commands);
+void print_completion(const Command *const *commands);
 
 /* ---- terminal.c ---- */
 

@@ -39,6 +39,10 @@ static int dispatch(int argc, const char **argv) {
         print_overview(stdout);
     } else if (strcmp(argv[1], "--version") == 0) {
         printf("posterity %s\n", posterity_version());
+    } else if (strcmp(argv[1], "--manual") == 0) {
+        print_manual(COMMANDS);
+    } else if (strcmp(argv[1], "--completion") == 0) {
+        print_completion(COMMANDS);
     } else {
         fprintf(stderr, "error: '%s' is not a command\n\n", argv[1]);
         print_overview(stderr);

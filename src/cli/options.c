@@ -36,7 +36,20 @@ static void print_help(const Invocation *call) {
     printf("\nExample:\n  %s\n", call->command->example);
 }
 
+static void visit_options(const struct poptOption *table, OptionVisitor *visit) {
+    for (; table->longName || table->arg; table++) {
+        if (table->argInfo == POPT_ARG_INCLUDE_TABLE)
+            visit_options(table->arg, visit);
+        else
+            visit(table);
+    }
+}
+
 bool parse_options(Invocation *call, struct poptOption *table) {
+    if (call->visit) {
+        visit_options(table, call->visit);
+        return false;
+    }
     int help = 0;
     struct poptOption all[] = {
         {"help", 'h', POPT_ARG_NONE, &help, 0, "show this help", NULL}, OPTION_GROUP(table, NULL), POPT_TABLEEND};

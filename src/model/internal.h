@@ -5,6 +5,7 @@
 
 #include "engine/engine.h"
 #include "model/discrete/state.h"
+#include "model/outside.h"
 #include "model/split.h"
 #include "trace/trace.h"
 
@@ -67,6 +68,7 @@ struct Model {
     size_t dimension;
     Layout layout;
     Discrete discrete;
+    Outside outside;
 
     /* What could not be traced runs a point at a time. */
     bool parameters_traced, transformed_traced, density_traced, generated_traced;

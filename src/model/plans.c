@@ -95,7 +95,9 @@ const Plan *model_plan(const Model *model, int kind, Error *error) {
 double model_gradient_cost(const Model *model) {
     Error ignored; /* the first gradient reports it */
     TargetKind target = model->discrete.obstacle ? TARGET_JOINT : TARGET_POSTERIOR;
-    const Plan *plan = model->density_traced ? model_plan(model, density_plan(target, true), &ignored) : NULL;
+    const Plan *plan = model->density_traced && !model_is_outside(model)
+                           ? model_plan(model, density_plan(target, true), &ignored)
+                           : NULL;
     return plan ? plan_cost(plan) : 1e6;
 }
 

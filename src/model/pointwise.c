@@ -166,6 +166,10 @@ static void explain_gradient(Pointwise *run, const double *point, Error *reason)
 }
 
 void model_explain(const Model *model, const double *point, Error *reason) {
+    if (model_is_outside(model)) {
+        error_set(reason, "error: the caller's function gave no finite log density and gradient there");
+        return;
+    }
     model_explain_joint(model, point, NULL, reason);
     if (model->discrete.count)
         error_append(reason, "\nnote: that is with each discrete parameter at its lowest value");

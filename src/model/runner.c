@@ -13,6 +13,7 @@ struct ModelRunner {
     Machine *machines[PLAN_KINDS];
     double *point, *results;          /* of one lane */
     double *discrete, *lane_discrete; /* the discrete parameters' values in all lanes, and in one */
+    Density outside;
     bool most_probable;
     size_t rejections;
     Error first_rejection;
@@ -50,6 +51,8 @@ static bool make_buffers(ModelRunner *runner, Error *error) {
     runner->discrete = ARENA_NEW(&runner->pointwise.lasting, double, model->discrete.count * runner->lanes);
     runner->pointwise.discrete = runner->lane_discrete =
         ARENA_NEW(&runner->pointwise.lasting, double, model->discrete.count);
+    if (model_is_outside(model))
+        runner->outside = outside_density(model, (int)runner->lanes, &runner->pointwise.lasting);
     return true;
 }
 
@@ -192,6 +195,8 @@ static bool evaluate_in_lanes(void *context, const double *points, double *log_d
 
 Density runner_density(ModelRunner *runner) {
     const Model *model = runner->model;
+    if (model_is_outside(model))
+        return runner->outside;
     return (Density){model->dimension, (int)runner->lanes, runner,
                      model->density_traced ? evaluate_in_lanes : evaluate_pointwise};
 }

@@ -2,6 +2,10 @@
 #include "model/meaning/prior.h"
 
 static Meaning *traced_meaning(Model *model) {
+    if (model_is_outside(model))
+        trap_raise(
+            &model->workshop.trap,
+            "error: the log density is a function of the caller's, so its prior and likelihood cannot be told apart");
     if (!model->meaning) {
         Meaning *meaning = meaning_start(model, &model->workshop, &model->library, real_number(0));
         meaning_trace(meaning);
@@ -105,7 +109,8 @@ static void find_log_mass(Model *model, void *log_mass) {
 }
 
 bool model_prior_log_mass(const Model *model, double *log_mass, Error *error) {
-    return model_under_lock(model, find_log_mass, log_mass, error);
+    *log_mass = 0;
+    return model_is_outside(model) || model_under_lock(model, find_log_mass, log_mass, error);
 }
 
 static void find_latent(Model *model, void *result) {
