@@ -77,9 +77,12 @@ COMPLETE = {"x": [1, -1, 0.5], "y": [0.7, -1.5, 0.1]}
 STATEMENTS = ["y ~ normal(b * x, 1);", "for (n in 1:N) target += normal_lpdf(y[n] | b * x[n], 1);"]
 
 
-@pytest.mark.parametrize("statement", STATEMENTS)
-def test_they_are_predicted_and_counted(posterity, statement):
-    fit = posterity.sample(CONJUGATE % statement, GAPPY, "--keep-warmup")
+@pytest.mark.parametrize(
+    ("statement", "options"),
+    [(STATEMENTS[0], ["--keep-warmup"]), (STATEMENTS[1], ["--algorithm", "metropolis", "--proposal-sd", 1])],
+)
+def test_they_are_predicted_and_counted(posterity, statement, options):
+    fit = posterity.sample(CONJUGATE % statement, GAPPY, *options)
     assert list(fit.variables) == ["b", "y[2]", "y[5]"]
     assert any(note.startswith("2 of the 5 values of y are missing") for note in fit["notes"])
     mean, variance = 2.25 / 3.25, 1 / 3.25

@@ -84,6 +84,7 @@ def test_problems_come_together(posterity):
     message = posterity.refusal(GROUPS, table(posterity, "sight,log_dose,ill\na,high,0.5\n"), command="check")
     for words in ["site is missing", 'the text "high"', "ill[1] is 0.5", "vector[N] log_dose"]:
         assert words in message
+    assert message.count("error:") == 3
 
 
 def test_labels_reach_the_summary_and_survive_the_folder(posterity, examples):
@@ -120,6 +121,12 @@ def test_matrices_scalars_and_other_names(posterity):
 def test_columns_with_one_bound_share_their_codes(posterity):
     data = saved(posterity, "int N, T; array[N] int<lower=1, upper=T> home, away;", "home,away\n007,b\nb,c\nd,b\n")
     assert (data["home"], data["away"], data["labels__"]["T"]) == ([1, 2, 4], [2, 3, 2], ["007", "b", "c", "d"])
+
+
+def test_a_table_of_text_alone(posterity):
+    declarations = "int N, J; array[N] int<lower=1, upper=J> g; array[N] int<lower=0, upper=1> y;"
+    data = saved(posterity, declarations, 'g,y\nOak Hill,yes\nOak\xa0Hill,NA\n"Oak \n Hill",no\n')
+    assert (data["g"], data["y"]) == ([1, 1, 1], [1, None, 0])
 
 
 def test_codes_follow_a_table_of_the_groups(posterity):

@@ -3,6 +3,7 @@
 #include "api/job.h"
 #include "base/vector.h"
 #include "fit/metropolis.h"
+#include "fit/predict.h"
 
 enum { ITERATIONS_LIMIT = 1000000000 };
 static const double RATE_LOW = 0.1, RATE_HIGH = 0.7;
@@ -20,6 +21,7 @@ static void run_chains(Job *job, void *context) {
         trap_raise(&job->study.trap, "error: the proposal's sd must be positive, not %g", options->proposal_sd);
     metropolis_run(&job->study, &(MetropolisOptions){options->proposal_sd, options->proposal, (size_t)options->chains,
                                                      options->draws, options->warmup, options->keep_warmup});
+    predict_missing(&job->study, &job->model->dataset);
     job_fit(job, "sample", true);
 }
 

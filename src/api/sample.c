@@ -47,16 +47,11 @@ static void add_missing_values(Job *job, void *context) {
     job->study.draws = *draws;
     *draws = NULL;
     predict_missing(&job->study, &job->model->dataset);
-    job->fit = fit_create(job->model, job->study.draws, "sample", true, job->run.threads, job->study.trap.error);
-    job->study.draws = NULL;
-    study_require(&job->study, job->fit);
+    job_fit(job, "sample", true);
 }
 
 static PosterityFit *fit_of_draws(PosterityModel *model, Draws *draws, const PosterityRun *run, PosterityError *error) {
-    size_t missing = 0;
-    for (size_t i = 0; i < model->dataset.items.count; i++)
-        missing += model->dataset.items.items[i].missing;
-    if (!missing)
+    if (!dataset_missing(&model->dataset))
         return fit_create(model, draws, "sample", true, run->threads, inner_error(error));
     PosterityFit *fit = NULL;
     job_run(model, run, add_missing_values, &draws, &fit, error);

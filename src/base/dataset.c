@@ -21,6 +21,13 @@ const char *dataset_fault(const Dataset *dataset, const char *name) {
     return NULL;
 }
 
+size_t dataset_missing(const Dataset *dataset) {
+    size_t missing = 0;
+    for (size_t i = 0; i < dataset->items.count; i++)
+        missing += dataset->items.items[i].missing;
+    return missing;
+}
+
 const char *dataset_advice(Arena *arena, const Dataset *dataset, const char *name) {
     enum { SHOWN = 12 };
     NearMiss miss = {.word = name};

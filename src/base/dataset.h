@@ -68,7 +68,7 @@ typedef struct {
 /* A variable that was given but could not be read. It matters only if something asks for it. */
 typedef struct {
     const char *name;
-    const char *message; /* names the file, the place and the cause */
+    const char *message; /* names the file, the place and the cause; "" if that is another variable's fault */
 } DataFault;
 
 /* A variable that is to be filled from columns of other names. */
@@ -92,6 +92,7 @@ typedef struct {
 const DataItem *dataset_find(const Dataset *dataset, const char *name);
 /* Why an item, or the variable that it is a field of, could not be read; NULL when it was read or never given. */
 const char *dataset_fault(const Dataset *dataset, const char *name);
+size_t dataset_missing(const Dataset *dataset); /* values, in all items */
 /* To follow the news that a name is not there: "; did you mean ...?", the columns that are, or "". */
 const char *dataset_advice(Arena *arena, const Dataset *dataset, const char *name);
 void dataset_free(Dataset *dataset);

@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "model/predict.h"
 
+enum { MISSING_DRAWN_MAX = 10000 }; /* their draws take 0.3 GB */
 enum { CHUNK = 8 * LANES_MAX, TRIES_PER_DRAW = 10000 };
 enum { STREAM_PRIOR = 48, STREAM_OBSERVED, STREAM_DERIVED, STREAM_MISSING };
 
@@ -153,6 +154,11 @@ static void widen(Study *study, DrawTable *table, size_t more) {
 
 void predict_missing(Study *study, const Dataset *data) {
     Draws *draws = study->draws;
+    size_t missing = dataset_missing(data);
+    if (missing > MISSING_DRAWN_MAX)
+        draws_note(draws, "Over %d missing values are not predicted unasked; predict draws them.", MISSING_DRAWN_MAX);
+    if (missing == 0 || missing > MISSING_DRAWN_MAX)
+        return;
     Error refusal;
     Query *query = query_create_missing(study->model, data, LANES_MAX, &refusal);
     if (!query) {

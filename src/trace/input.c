@@ -158,6 +158,8 @@ static bool try_reading(Tracer *tracer, const Dataset *data, const Stmt *stmt) {
     const SizedType *sized = stmt->sized;
     tracer_enter(tracer);
     tracer_point_at(tracer, sized->span);
+    if (dataset_fault(data, name) && !*dataset_fault(data, name))
+        return true;
     if (!needs_unread(tracer, sized))
         tracer_set_variable(tracer, stmt->variable, read_variable(tracer, data, name, sized));
     else if (dataset_fault(data, name))

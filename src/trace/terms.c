@@ -96,7 +96,9 @@ static Value kept(Tracer *tracer, Value x, const Expr *source) {
     } else if (x.kind == VALUE_TENSOR) {
         Tensor *tensor = x.tensor = arena_copy(arena, x.tensor, 1, sizeof(Tensor));
         bool lasts = source && source->kind == EXPR_VARIABLE && source->variable->top_level &&
-                     source->variable->block <= BLOCK_PARAMETERS && !tracer->has_missing; /* or it may be a part */
+                     source->variable->block <= BLOCK_PARAMETERS;
+        if (lasts && tracer->has_missing) /* it may be only the rows that were observed */
+            lasts = tensor->count == value_size(tracer_variable(tracer, source->variable));
         tensor->storage = NULL;
         if (!lasts)
             tensor->cells = tensor->has_column ? NULL : arena_copy(arena, tensor->cells, tensor->count, sizeof(Real));

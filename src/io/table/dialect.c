@@ -6,7 +6,7 @@ enum { SAMPLE_ROWS = 100 };
 
 typedef struct {
     size_t row, cells;
-    size_t texts, values; /* how many cells are text, and how many are numbers or stand for one */
+    size_t texts, numbers, gaps; /* how many cells are text, a number, and NA or its like */
     bool starts_empty, ends_empty;
 } RowOutline;
 
@@ -23,7 +23,8 @@ static void outline_cell(void *context, size_t row, size_t place, TableCell cell
     if (place == 0)
         *outline = (RowOutline){.row = row, .starts_empty = kind == CELL_EMPTY};
     outline->texts += kind == CELL_TEXT;
-    outline->values += kind != CELL_TEXT && kind != CELL_EMPTY;
+    outline->numbers += kind > CELL_TEXT;
+    outline->gaps += kind == CELL_MISSING;
     outline->ends_empty = kind == CELL_EMPTY;
 }
 
@@ -32,7 +33,7 @@ static bool outline_row(void *context, size_t row, size_t cells) {
     Sample *sample = context;
     RowOutline *outline = &sample->rows[sample->count];
     outline->cells = cells;
-    sample->count += outline->texts || outline->values;
+    sample->count += outline->texts || outline->numbers || outline->gaps;
     return sample->count < SAMPLE_ROWS;
 }
 
@@ -51,18 +52,22 @@ static size_t usual_width(const Sample *sample, size_t least, size_t *width) {
     return most;
 }
 
-/* The fullest row of text above the first values; or else the first row with any text, for names may be years. */
+/* The last of the fullest rows of text above the first number. In a table without numbers, or whose names include
+ * some, such as years, it is the first of the rows with the most text. */
 static const RowOutline *find_header(const Sample *sample, size_t width) {
-    const RowOutline *first = NULL, *fullest = NULL;
+    const RowOutline *first = NULL, *last = NULL;
+    bool numbers = false;
     for (const RowOutline *row = sample->rows; row < sample->rows + sample->count; row++) {
-        if (row->cells + 1 < width || (width > 1 && row->texts + row->values + row->starts_empty < 2))
+        size_t filled = row->texts + row->numbers + row->gaps + row->starts_empty;
+        if (row->cells + 1 < width || (width > 1 && filled < 2))
             continue;
-        if (fullest && row->values)
-            return fullest;
-        if (!first && row->texts)
+        if (last && row->numbers)
+            return last;
+        if (row->texts && (!first || (!numbers && !row->numbers && row->texts > first->texts + first->starts_empty)))
             first = row;
-        if (!row->values && (!fullest || row->texts >= fullest->texts))
-            fullest = row;
+        numbers |= row->numbers > 0;
+        if (row->texts && !row->numbers && !row->gaps && (!last || row->texts >= last->texts))
+            last = row;
     }
     return first;
 }

@@ -12,22 +12,32 @@ typedef struct {
     bool after_return, stopped, open_quote;
 } Records;
 
-/* Of a space, a tab or a no-break space that starts at `at`. */
-static size_t space_length(const char *at) {
-    return *at == ' ' || *at == '\t' ? 1 : at[0] == '\xC2' && at[1] == '\xA0' ? 2 : 0;
+/* Spaces of any kind, which nobody can see the difference between, become one plain space, or none at the ends. */
+static size_t tidy_spaces(char *text, size_t length) {
+    size_t kept = 0;
+    bool space = false;
+    for (size_t i = 0; i < length; i++) {
+        bool no_break = text[i] == '\xC2' && text[i + 1] == '\xA0';
+        if (no_break || text[i] == ' ' || text[i] == '\t' || text[i] == '\r' || text[i] == '\n') {
+            space = kept > 0;
+            i += no_break;
+            continue;
+        }
+        if (space)
+            text[kept++] = ' ';
+        text[kept++] = text[i];
+        space = false;
+    }
+    text[kept] = '\0';
+    return kept;
 }
 
 static void end_cell(void *bytes, size_t length, void *context) {
     Records *records = context;
-    char *start = bytes, *end = start + length;
-    for (size_t space; (space = space_length(start));)
-        start += space;
-    while (end > start && (space_length(end - 1) == 1 || (end - start > 1 && space_length(end - 2) == 2)))
-        end -= end[-1] == '\xA0' ? 2 : 1;
-    *end = '\0';
+    if (strpbrk(bytes, " \t\r\n\xC2"))
+        length = tidy_spaces(bytes, length);
     if (!records->stopped)
-        records->visitor.cell(records->visitor.context, records->row, records->place++,
-                              (TableCell){start, (size_t)(end - start)});
+        records->visitor.cell(records->visitor.context, records->row, records->place++, (TableCell){bytes, length});
 }
 
 static void end_row(int terminator, void *context) {

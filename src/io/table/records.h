@@ -4,7 +4,7 @@
 #include "io/text.h"
 
 typedef struct {
-    const char *text; /* without quotes and surrounding spaces; ends in a zero byte */
+    const char *text; /* without quotes and needless spaces; ends in a zero byte */
     size_t length;
 } TableCell;
 

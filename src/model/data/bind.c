@@ -113,6 +113,9 @@ static void infer_groups(Binder *binder, Wanted *wanted) {
     Wanted *size = binder->training ? NULL : binder_size(binder, wanted->sized->upper);
     Labels labels =
         wanted->coded && !wanted->item.values && !wanted->faulty ? code_labels(binder, wanted) : (Labels){0};
+    bool absent = !wanted->item.name && binder->given->columns.count && bound_is(wanted->sized->lower, 1);
+    if (is_open(size) && (wanted->faulty || (absent && declared_size(wanted->sized, 0))))
+        binder_fault(binder, size, "%s", "");
     if (!size || !wanted->item.columns || !wanted->item.rank)
         return;
     if (!size->given && size->rows_of == table_of(&wanted->item) &&
@@ -121,9 +124,7 @@ static void infer_groups(Binder *binder, Wanted *wanted) {
                      "%s counts the groups in %s, but is also the length of %s, which has a value in "
                      "every row; give one value for each group, in a table of its own",
                      size->name, wanted->name, size->item.origin);
-    if (is_open(size) && wanted->faulty)
-        infer(binder, size, INT32_MAX, wanted); /* so that the one fault is reported once */
-    else if (is_open(size) && labels.count)
+    if (is_open(size) && labels.count)
         infer(binder, size, (double)labels.count, wanted);
     else if (is_open(size) && bound_is(wanted->sized->lower, 1) && sizes_a_parameter(binder, size))
         infer(binder, size, largest_code(binder, size), wanted);

@@ -5,9 +5,7 @@
 #include "model/data/binder.h"
 
 static const char *next_letter(const char *at) {
-    while (*at && (strchr(" _.-#[]()\t\r\n", *at) || strncmp(at, "\xC2\xA0", 2) == 0))
-        at += *at == '\xC2' ? 2 : 1;
-    return at;
+    return at + strspn(at, " _.-#[]()");
 }
 
 bool names_match(const char *a, const char *b) {

@@ -139,7 +139,12 @@ void check_gaps(Binder *binder, Wanted *wanted) {
         return;
     }
     item->missing = count;
-    if (scan.observed && !binder->training)
-        binder_note(binder, "%zu of the %zu values of %s %s missing, and left out of the likelihood.", count,
-                    item->count, wanted->name, count == 1 ? "is" : "are");
+    if (!scan.observed || binder->training)
+        return;
+    binder_note(binder, "%zu of the %zu values of %s %s missing, and left out of the likelihood.", count, item->count,
+                wanted->name, count == 1 ? "is" : "are");
+    /* It goes first, since a fit keeps only so many notes. */
+    const char **notes = binder->bound->notes.items, *note = notes[binder->bound->notes.count - 1];
+    memmove(notes + 1, notes, (binder->bound->notes.count - 1) * sizeof(char *));
+    notes[0] = note;
 }
