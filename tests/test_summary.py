@@ -77,3 +77,11 @@ def test_a_stuck_chain_does_not_pass_for_constants(posterity):
 def test_files_that_do_not_belong_together(posterity, second, message):
     files = posterity.write("a.csv", "lp__,x\n1,2\n3,4\n"), posterity.write("b.csv", second)
     assert message in posterity.run("summary", *files, status=1).stderr
+
+
+def test_the_table_keeps_the_digits_that_matter(posterity):
+    model = "generated quantities { real large = normal_rng(1e9 + 0.5, 0.03), skewed = lognormal_rng(0, 4); }"
+    printed = posterity.run("sample", *posterity.inputs(model), "--seed", 1).stdout
+    rows = {words[0]: words for words in map(str.split, printed.splitlines()) if words}
+    assert float(rows["large"][1]) == pytest.approx(1e9 + 0.5, abs=0.005)
+    assert float(rows["skewed"][4]) == pytest.approx(0.0014, abs=0.0008)

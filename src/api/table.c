@@ -29,7 +29,7 @@ static void format_value(char *cell, double value, double unit) {
         if (last >= -7 && last < 5 && first < 9)
             snprintf(cell, CELL_SIZE, "%.*f", last < 0 ? -last : 0, first < last - 1 ? 0 : value);
         else
-            snprintf(cell, CELL_SIZE, "%.*e", first < last ? 0 : first - last < 9 ? first - last : 9, value);
+            snprintf(cell, CELL_SIZE, "%.*e", first < last ? 0 : first - last < 15 ? first - last : 15, value);
     }
 }
 
@@ -53,6 +53,9 @@ TableRow summary_row(const PosterityFit *fit, size_t column) {
     format_value(row.cells[0], s->mean, unit);
     format_value(row.cells[1], fixed ? NAN : s->mcse, s->mcse / 10);
     format_value(row.cells[2], fixed && s->sd > 0 ? 0 : s->sd, fixed ? 0 : s->sd / 30);
+    /* A quantity that keeps one sign must not seem to reach 0. */
+    if (s->q5 > 0 || s->q95 < 0)
+        quantile_unit = fmin(quantile_unit, fmin(fabs(s->q5), fabs(s->q95)));
     format_value(row.cells[3], s->q5, quantile_unit);
     format_value(row.cells[4], s->q50, quantile_unit);
     format_value(row.cells[5], s->q95, quantile_unit);

@@ -125,6 +125,8 @@ const Command COMPARE_COMMAND = {
     .operands_least = 1,
     .operands_most = FITS_MAX,
     .summary = "Compare fitted models by Bayes factors and by leave-one-out cross-validation",
-    .example = "posterity compare line-fit curve-fit",
+    .example = "posterity sample examples/growth-line.stan --data examples/growth.json --output steady-fit\n  "
+               "posterity sample examples/growth-curve.stan --data examples/growth.json --output slowing-fit\n  "
+               "posterity compare steady-fit slowing-fit",
     .run = run_compare,
 };
