@@ -108,12 +108,18 @@ bool posterity_model_get(const PosterityModel *model, const char *name, Posterit
 size_t posterity_model_dimension(const PosterityModel *model);
 /* How many columns the parameters block fills. */
 size_t posterity_model_parameter_count(const PosterityModel *model);
+/* The same with the transformed parameters and generated quantities. */
+size_t posterity_model_column_count(const PosterityModel *model);
 
 /* For `count` unconstrained points, one after another: the log density with every constant and the Jacobian, its
  * gradient, and the parameters' values. The last two may be NULL. A rejected point gets -INFINITY and a NaN gradient.
  */
 bool posterity_log_density(const PosterityModel *model, size_t count, const double *points, double *log_densities,
                            double *gradients, double *parameters, PosterityError *error);
+/* Every column of a draw at each point, in CSV order. Random draws follow from the model's seed and the point's place
+ * in the list. Rejected generated quantities are NaN. */
+bool posterity_generate(const PosterityModel *model, size_t count, const double *points, double *columns,
+                        PosterityError *error);
 /* Says which statement makes the log density or its gradient infinite or NaN at a point, and on what value. */
 void posterity_explain(const PosterityModel *model, const double *point, PosterityError *reason);
 

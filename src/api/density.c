@@ -12,7 +12,7 @@ static const double TIMING_SECONDS = 0.1, ROUND_SECONDS = 0.002, JITTER = 1e-3;
 typedef struct {
     ModelRunner *runner;
     Density density;
-    double *points, *gradients, *parameters;
+    double *points, *gradients, *columns;
     double log_densities[LANES_MAX];
     Arena arena;
 } Batch;
@@ -25,8 +25,8 @@ static bool batch_create(Batch *batch, const PosterityModel *model, Error *error
     size_t size = LANES_MAX * batch->density.dimension;
     batch->points = arena_lines(&batch->arena, size, sizeof(double));
     batch->gradients = arena_lines(&batch->arena, size, sizeof(double));
-    batch->parameters = arena_lines(&batch->arena, LANES_MAX * posterity_model_parameter_count(model), sizeof(double));
-    return (batch->points && batch->gradients && batch->parameters) || no_memory(error);
+    batch->columns = arena_lines(&batch->arena, LANES_MAX * posterity_model_column_count(model), sizeof(double));
+    return (batch->points && batch->gradients && batch->columns) || no_memory(error);
 }
 
 static void batch_free(Batch *batch) {
@@ -56,15 +56,35 @@ bool posterity_log_density(const PosterityModel *model, size_t count, const doub
     for (size_t first = 0; good && first < count; first += LANES_MAX) {
         batch_fill(&batch, points + first * dimension, count - first);
         good = batch_evaluate(&batch, gradients != NULL, inner_error(error)) &&
-               (!parameters || runner_constrain(batch.runner, batch.points, batch.parameters, inner_error(error)));
+               (!parameters || runner_constrain(batch.runner, batch.points, batch.columns, inner_error(error)));
         for (size_t lane = 0, p = first; good && lane < LANES_MAX && p < count; lane++, p++) {
             bool rejected = batch.log_densities[lane] == -INFINITY;
             log_densities[p] = rejected ? -INFINITY : batch.log_densities[lane] + runner_constant(batch.runner);
             for (size_t i = 0; gradients && i < dimension; i++)
                 gradients[p * dimension + i] = rejected ? NAN : batch.gradients[i * LANES_MAX + lane];
             for (size_t k = 0; parameters && k < columns; k++)
-                parameters[p * columns + k] = batch.parameters[k * LANES_MAX + lane];
+                parameters[p * columns + k] = batch.columns[k * LANES_MAX + lane];
         }
+    }
+    batch_free(&batch);
+    return good;
+}
+
+bool posterity_generate(const PosterityModel *model, size_t count, const double *points, double *columns,
+                        PosterityError *error) {
+    size_t dimension = posterity_model_dimension(model), width = posterity_model_column_count(model);
+    Random random = random_stream(model->options.seed, 0, 0, 0);
+    Batch batch;
+    bool good = batch_create(&batch, model, inner_error(error));
+    for (size_t first = 0; good && first < count; first += LANES_MAX) {
+        uint64_t keys[LANES_MAX];
+        for (size_t lane = 0; lane < LANES_MAX; lane++)
+            keys[lane] = random_bits(&random);
+        batch_fill(&batch, points + first * dimension, count - first);
+        good = runner_generate(batch.runner, batch.points, keys, batch.columns, inner_error(error));
+        for (size_t lane = 0, p = first; good && lane < LANES_MAX && p < count; lane++, p++)
+            for (size_t k = 0; k < width; k++)
+                columns[p * width + k] = batch.columns[k * LANES_MAX + lane];
     }
     batch_free(&batch);
     return good;
@@ -74,7 +94,6 @@ void posterity_explain(const PosterityModel *model, const double *point, Posteri
     model_explain(model->compiled, point, inner_error(reason));
 }
 
-/* The fastest of several rounds, since other work on the machine can only slow one down. */
 /* Processor time, so that other programs on the machine do not count. */
 static double thread_seconds(void) {
     struct timespec now;
@@ -82,6 +101,7 @@ static double thread_seconds(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+/* The fastest of several rounds, since other work on the machine can only slow one down. */
 static bool time_batch(Batch *batch, double *seconds, Error *error) {
     *seconds = INFINITY;
     size_t repeats = 1;

@@ -53,3 +53,9 @@ size_t posterity_model_dimension(const PosterityModel *model) {
 size_t posterity_model_parameter_count(const PosterityModel *model) {
     return model_parameter_column_count(model->compiled);
 }
+
+size_t posterity_model_column_count(const PosterityModel *model) {
+    size_t count;
+    model_columns(model->compiled, &count);
+    return count;
+}

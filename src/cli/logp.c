@@ -6,6 +6,10 @@
 
 #define POINTS_FORM "{\"points\": [{\"x\": [0.5, -1]}, {\"x\": [2, 0]}]}"
 
+typedef struct {
+    int timed, all_columns;
+} Extras;
+
 /* The list of records reads as an array of tuples, so its field x is a matrix with a row for each point. */
 static bool read_points(PosterityData *file, const char *path, size_t dimension, PosterityArray *points,
                         PosterityError *error) {
@@ -43,9 +47,9 @@ static void print_list(const char *name, const double *values, size_t count) {
     putchar(']');
 }
 
-static bool print_points(const PosterityModel *model, PosterityArray points, bool timed, PosterityError *error) {
+static bool print_points(const PosterityModel *model, PosterityArray points, Extras extras, PosterityError *error) {
     size_t count = points.sizes[0], dimension = posterity_model_dimension(model);
-    size_t columns = posterity_model_parameter_count(model);
+    size_t columns = extras.all_columns ? posterity_model_column_count(model) : posterity_model_parameter_count(model);
     double *densities = calloc(count + 1, (1 + dimension + columns) * sizeof(double));
     if (!densities) {
         *error = (PosterityError){"out of memory"};
@@ -54,7 +58,8 @@ static bool print_points(const PosterityModel *model, PosterityArray points, boo
     double *gradients = densities + count, *values = gradients + count * dimension;
     PosterityTiming timing = {0};
     bool good = posterity_log_density(model, count, points.values, densities, gradients, values, error) &&
-                (!timed || posterity_time_gradient(model, count, points.values, &timing, error));
+                (!extras.all_columns || posterity_generate(model, count, points.values, values, error)) &&
+                (!extras.timed || posterity_time_gradient(model, count, points.values, &timing, error));
     for (size_t p = 0; good && p < count; p++)
         if (!isfinite(densities[p])) {
             PosterityError reason;
@@ -71,7 +76,7 @@ static bool print_points(const PosterityModel *model, PosterityArray points, boo
             putchar('}');
         }
         fputs("\n]", stdout);
-        if (timed)
+        if (extras.timed)
             printf(", \"ns_per_gradient\": %.2f, \"ns_per_batch\": %.2f", timing.ns_per_gradient, timing.ns_per_batch);
         puts("}");
     }
@@ -79,12 +84,12 @@ static bool print_points(const PosterityModel *model, PosterityArray points, boo
     return good;
 }
 
-static int evaluate_file(const PosterityModel *model, const char *path, bool timed) {
+static int evaluate_file(const PosterityModel *model, const char *path, Extras extras) {
     PosterityError error;
     PosterityArray points;
     PosterityData *file = posterity_data_create(&error);
     bool good = file && read_points(file, path, posterity_model_dimension(model), &points, &error) &&
-                print_points(model, points, timed, &error);
+                print_points(model, points, extras, &error);
     posterity_data_free(file);
     return good ? EXIT_OK : show_error(&error);
 }
@@ -92,11 +97,15 @@ static int evaluate_file(const PosterityModel *model, const char *path, bool tim
 static int run_logp(Invocation *call) {
     Inputs inputs = {0};
     Option points = NULL;
-    int timed = 0, json = 0;
-    struct poptOption table[] = {VALUE_OPTION("points", &points, "FILE", "unconstrained points, like " POINTS_FORM),
-                                 FLAG_OPTION("time", &timed, "also time the gradient"),
-                                 FLAG_OPTION("json", &json, "changes nothing: the result is always JSON"),
-                                 OPTION_GROUP(inputs_options(&inputs), "Model:"), POPT_TABLEEND};
+    Extras extras = {0};
+    int json = 0;
+    struct poptOption table[] = {
+        VALUE_OPTION("points", &points, "FILE", "unconstrained points, like " POINTS_FORM),
+        FLAG_OPTION("all", &extras.all_columns, "also print the transformed parameters and generated quantities"),
+        FLAG_OPTION("time", &extras.timed, "also time the gradient"),
+        FLAG_OPTION("json", &json, "changes nothing: the result is always JSON"),
+        OPTION_GROUP(inputs_options(&inputs), "Model:"),
+        POPT_TABLEEND};
     if (!parse_options(call, table))
         return call->status;
     inputs_read_options(&inputs, call);
@@ -107,7 +116,7 @@ static int run_logp(Invocation *call) {
 
     PosterityProgram *program = open_program(call->operands[0]);
     PosterityModel *model = program ? open_model(&inputs, program) : NULL;
-    int status = model ? evaluate_file(model, option_text(points), timed) : EXIT_FAILED;
+    int status = model ? evaluate_file(model, option_text(points), extras) : EXIT_FAILED;
     posterity_model_free(model);
     posterity_program_free(program);
     return status;
