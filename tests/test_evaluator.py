@@ -72,6 +72,14 @@ PROGRAMS = {
                          "for (u in t) target += u.1 * u.2[2];", lambda a, b: 5 * a + 4 * a * b),
     "overlapping assignment": ("", "vector[3] v = [a, b, 1]'; v[2:3] = v[1:2]; v[{3, 1, 2}] = v; target += v[1] + 2 * v[2] + 4 * v[3];",
                                lambda a, b: 5 * a + 2 * b),
+    "a loop's end moves": ("", "int n = 300; for (i in 1:n) { target += a; n -= 1; } n = 1; for (i in 1:n) { target += b; n += i < 3; }",
+                           lambda a, b: 150 * a + 3 * b),
+    "a parameter moves a loop's end": ("", "int n = 3; for (i in 1:n) { target += a * b; if (a > i) n = i; }",
+                                       lambda a, b: a * b * (1 if a > 1 else 3)),
+    "a loop changes its container": (
+        "", "vector[20] v = a * ones_vector(20); for (x in v) { target += x; v[20] = b; }"
+        "array[2] vector[1] w = {[a]', [1]'}; for (x in w) { w[1, 1] = 0; w[2, 1] = b; target += x[1]; }",
+        lambda a, b: 20 * a + 2 * b),
     "ints divide as ints": ("", "target += (7 %/% 2) * a + (-7 % 3) * b + 7.0 / 2;", lambda a, b: 3 * a - b + 3.5),
     "overloads": ("real f(int x) { return 1; } real f(real x) { return x; }", "target += f(2) * b + f(a) * 3;", lambda a, b: b + 3 * a),
 }  # fmt: skip

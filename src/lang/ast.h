@@ -172,6 +172,7 @@ typedef struct {
 struct Stmt {
     StmtKind kind;
     Operator op;
+    bool changes_range; /* a loop whose body assigns to a variable in its last bound or its container */
     Expr *target, *value, *last;
     Stmt *body, *otherwise;
     Variable *variable;

@@ -69,6 +69,7 @@ static void gather_places(Checker *checker, const Expr *target, Places *places) 
     require_writable(checker, root_of(target));
     require_single_indices_inside(checker, target);
     LIST_PUSH(checker->arena, *places, target);
+    LIST_PUSH(checker->arena, checker->assigned, root_of(target)->variable);
 }
 
 static const Expr *skip_indexing(const Expr *place) {
@@ -118,6 +119,21 @@ static void refuse_reads(Checker *checker, const Expr *expr, const Places *place
         refuse_reads(checker, expr->indices[i].from, places, true);
         refuse_reads(checker, expr->indices[i].to, places, true);
     }
+}
+
+bool reads_assigned(const Checker *checker, const Expr *expr, size_t first) {
+    if (!expr)
+        return false;
+    bool reads = false;
+    for (size_t i = first; expr->kind == EXPR_VARIABLE && !reads && i < checker->assigned.count; i++)
+        reads = checker->assigned.items[i] == expr->variable;
+    for (int i = 0; !reads && i < expr->operand_count; i++)
+        reads = reads_assigned(checker, expr->operands[i], first);
+    for (int i = 0; !reads && i < expr->index_count; i++)
+        reads = reads_assigned(checker, expr->indices[i].at, first) ||
+                reads_assigned(checker, expr->indices[i].from, first) ||
+                reads_assigned(checker, expr->indices[i].to, first);
+    return reads;
 }
 
 static void check_compound(Checker *checker, const Stmt *stmt) {

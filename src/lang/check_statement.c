@@ -36,15 +36,17 @@ static Type element_type(Checker *checker, Expr *container) {
 }
 
 /* As in Stan, a loop whose body always returns counts as returning, though it may run no pass. */
-static Flow check_loop(Checker *checker, const Stmt *stmt) {
+static Flow check_loop(Checker *checker, Stmt *stmt) {
     if (stmt->kind == STMT_FOREACH)
         stmt->variable->type = element_type(checker, stmt->value);
     else
         check_int(checker, stmt->value, stmt->kind == STMT_WHILE ? "a condition" : "the start of a range");
     check_int(checker, stmt->last, "the end of a range");
     checker->loop_depth++;
+    size_t earlier = checker->assigned.count;
     Flow flow = check_statement(checker, stmt->body);
     checker->loop_depth--;
+    stmt->changes_range = reads_assigned(checker, stmt->kind == STMT_FOREACH ? stmt->value : stmt->last, earlier);
     bool endless = stmt->kind == STMT_WHILE && stmt->value->kind == EXPR_INT && stmt->value->number != 0;
     return flow == FLOW_RETURNS || (flow == FLOW_GOES_ON && endless) ? FLOW_RETURNS : FLOW_GOES_ON;
 }

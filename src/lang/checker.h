@@ -11,7 +11,8 @@ typedef struct {
     const Function *function; /* whose body is being checked, or NULL */
     bool in_top_level_size;
     int loop_depth;
-    LIST(const Expr *) likelihoods; /* the functions given to Laplace approximations */
+    LIST(const Variable *) assigned; /* by each assignment so far */
+    LIST(const Expr *) likelihoods;  /* the functions given to Laplace approximations */
     const Expr *absent_call;
     const SizedType *last_sized; /* `real a, b;` shares one, which is checked once */
 } Checker;
@@ -41,6 +42,8 @@ void check_declaration(Checker *checker, Stmt *stmt);
 
 /* check_assignment.c */
 void check_assignment(Checker *checker, Stmt *stmt);
+/* Whether the expression reads any variable in checker->assigned, from the place `first` on. */
+bool reads_assigned(const Checker *checker, const Expr *expr, size_t first);
 void require_assignable(Checker *checker, const Expr *value, Type type, Span place);
 
 /* check_expression.c */

@@ -108,5 +108,5 @@ static bool check_uses(const Scan *scan, const Stmt *stmt) {
 
 bool passes_are_independent(Arena *arena, const Stmt *loop, LoopOutputs *outputs) {
     Scan scan = {.arena = arena, .loop = loop, .outputs = outputs};
-    return find_outputs(&scan, loop->body, false) && check_uses(&scan, loop->body);
+    return !loop->changes_range && find_outputs(&scan, loop->body, false) && check_uses(&scan, loop->body);
 }

@@ -81,22 +81,33 @@ static void execute_for(Tracer *tracer, const Stmt *stmt) {
         counter->value = value_int(real_number((double)i));
         if (!loop_pass(tracer, stmt->body))
             break;
+        if (stmt->changes_range)
+            last = evaluate_int(tracer, stmt->last);
     }
     loop_end(tracer, &loop);
 }
 
-static void execute_foreach(Tracer *tracer, const Stmt *stmt) {
-    Value items = evaluate(tracer, stmt->value);
+static Value evaluate_items(Tracer *tracer, const Expr *container) {
+    Value items = evaluate(tracer, container);
     if (items.kind != VALUE_TUPLE && value_shape(items).array_rank == 0)
-        items = reshape_parts(tracer, items, shape_array((int)value_size(items)));
+        return reshape_parts(tracer, items, shape_array((int)value_size(items)));
+    return items;
+}
+
+static void execute_foreach(Tracer *tracer, const Stmt *stmt) {
+    Value items = evaluate_items(tracer, stmt->value);
     Slot *item = &tracer->place.frame->slots[stmt->variable->slot];
     Loop loop;
     loop_start(tracer, &loop, stmt->variable);
     for (int i = 0; i < value_length(items); i++) {
         item->value = value_element(&tracer->context, items, i);
+        if (stmt->changes_range)
+            item->value = value_detached(tracer, item->value);
         loop.activity.element = i;
         if (!loop_pass(tracer, stmt->body))
             break;
+        if (stmt->changes_range)
+            items = evaluate_items(tracer, stmt->value);
     }
     loop_end(tracer, &loop);
 }
