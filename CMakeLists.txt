@@ -103,9 +103,11 @@ set_source_files_properties(src/api/objects.c PROPERTIES COMPILE_DEFINITIONS POS
 
 # The core shows every internal name, for the unit tests. The libraries are made from one object that shows only the
 # public ones, and the command is a client like any other.
+# For Clang, CMake would pick a linker that cannot merge section groups, so the compiler is asked for its own.
+execute_process(COMMAND ${CMAKE_C_COMPILER} -print-prog-name=ld OUTPUT_VARIABLE linker OUTPUT_STRIP_TRAILING_WHITESPACE)
 add_custom_command(
   OUTPUT posterity.o
-  COMMAND ${CMAKE_LINKER} -r --force-group-allocation --whole-archive $<TARGET_FILE:posterity_core>
+  COMMAND ${linker} -r --force-group-allocation --whole-archive $<TARGET_FILE:posterity_core>
           --no-whole-archive ${JSON_C} ${REFERENCE_LAPACK} ${REFERENCE_BLAS} ${SUNDIALS} -o posterity.o
   COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=posterity_* posterity.o
   DEPENDS posterity_core

@@ -101,7 +101,7 @@ void posterity_model_free(PosterityModel *model);
 /* What was done with the data unasked, a sentence at a time. NULL past the last one. */
 const char *posterity_model_note(const PosterityModel *model, size_t index);
 
-/* A variable of the data block. The array lasts as long as the model. */
+/* A variable of the data block, with NaN for what is missing. The array lasts as long as the model. */
 bool posterity_model_get(const PosterityModel *model, const char *name, PosterityArray *array, PosterityError *error);
 
 /* Of the unconstrained space, whose coordinates are Stan's. */

@@ -79,16 +79,19 @@ static bool get_array(const Dataset *dataset, const char *name, PosterityArray *
     if (!item)
         return fault ? error_set(inner_error(error), "%s", fault)
                      : error_set(inner_error(error), "error: %s is not given", name);
-    for (size_t i = 0; i < item->count; i++)
-        if (is_missing(item->values[i]))
-            return error_set(inner_error(error), "%s: error: element %zu of %s is null, but a number is needed",
-                             item->origin, i + 1, name);
     *array = (PosterityArray){item->rank, item->sizes, item->values};
     return true;
 }
 
 bool posterity_data_get(const PosterityData *data, const char *name, PosterityArray *array, PosterityError *error) {
-    return get_array(&data->dataset, name, array, error);
+    if (!get_array(&data->dataset, name, array, error))
+        return false;
+    const DataItem *item = dataset_find(&data->dataset, name);
+    for (size_t i = 0; i < item->count; i++)
+        if (is_missing(item->values[i]))
+            return error_set(inner_error(error), "%s: error: element %zu of %s is null, but a number is needed",
+                             item->origin, i + 1, name);
+    return true;
 }
 
 bool posterity_model_get(const PosterityModel *model, const char *name, PosterityArray *array, PosterityError *error) {
