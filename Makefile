@@ -4,6 +4,7 @@
 #   make demo    samples the coin example
 #   make test    every check: `make lint`, `make test-plain` and `make test-sanitized`
 #   make bench   races CmdStan; BENCH="FOLDER --seeds 1" passes arguments to bench/race.py, and skips bench/methods.py
+#   make test-install  installs the last commit with pip in three ways, building it each time
 #   make format  lays out the C and Python sources
 
 JOBS ?= $(shell nproc)
@@ -14,8 +15,10 @@ C_FILES = $(shell find include src tests bench examples -name '*.[ch]' -o -name 
 # What the compilation database covers. Headers are checked where they are included.
 TIDY_FILES = $(shell find src tests examples -name '*.c')
 CMAKE := cmake -G Ninja --log-level=WARNING
+WITH_PYTHON := -DPOSTERITY_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(PYTHON))
+PACKAGE := PYTHONPATH=$(abspath build/python)
 
-.PHONY: all demo test lint test-plain test-sanitized bench format clean test-tools
+.PHONY: all demo test lint test-plain test-sanitized test-install bench format clean test-tools
 .NOTPARALLEL:
 
 all:
@@ -37,7 +40,7 @@ $(VENV)/installed: requirements.txt
 
 test-tools: $(VENV)/installed
 	@tools/install-packages build test
-	@$(CMAKE) -B build -DPOSTERITY_TESTS=ON -DPOSTERITY_WERROR=ON
+	@$(CMAKE) -B build -DPOSTERITY_TESTS=ON -DPOSTERITY_WERROR=ON $(WITH_PYTHON)
 
 lint: test-tools
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
@@ -55,15 +58,22 @@ endef
 
 test-plain: test-tools
 	$(call run-tests,build)
+	$(PACKAGE) $(PYTHON) -m pytest -q python/tests
+	$(PYTHON) -m pytest -q tests/install/test_c_install.py
 
 test-sanitized: test-tools
 	@$(CMAKE) -B build/sanitized -DPOSTERITY_TESTS=ON -DPOSTERITY_SANITIZE=ON
 	$(call run-tests,build/sanitized)
 
+test-install: test-tools
+	$(PYTHON) -m pytest -q tests/install/test_pip_install.py
+
 bench: all $(VENV)/installed
 	@$(PYTHON) -m pip install --quiet --disable-pip-version-check -r bench/requirements.txt
 	$(PYTHON) -m bench.race $(BENCH)
 	$(if $(BENCH),,$(PYTHON) -m bench.methods)
+	@$(CMAKE) -B build $(WITH_PYTHON) && cmake --build build --target python_package
+	$(PACKAGE) $(PYTHON) -m bench.python_calls
 
 format: test-tools
 	@clang-format -i $(C_FILES)
