@@ -139,7 +139,8 @@ typedef struct {
     size_t dimension;
     const char *const *names; /* one for each coordinate; NULL makes them the vector x */
     double (*point)(void *context, const double *x, double *gradient);
-    /* Up to 8 points, one after another, as are their gradients. Returning false ends the run with an error. */
+    /* Up to 8 points, one after another, as are their gradients. Returning false stops the run: with an
+     * unfinished fit if it is sampling and every chain has draws, and otherwise with an error. */
     bool (*batch)(void *context, size_t count, const double *points, double *log_densities, double *gradients);
     void *context;     /* must outlive the model and its fits */
     bool has_gradient; /* otherwise the gradient is always NULL, and is found by central differences */
@@ -222,6 +223,10 @@ PosterityColumn posterity_fit_column(const PosterityFit *fit, size_t index);
 /* Borrowed from the fit. NULL if the fit was imported. */
 PosterityModel *posterity_fit_model(const PosterityFit *fit);
 bool posterity_fit_converged(const PosterityFit *fit);
+/* False if the run was stopped before it had all its draws. */
+bool posterity_fit_finished(const PosterityFit *fit);
+/* That of the run which made it. */
+uint64_t posterity_fit_seed(const PosterityFit *fit);
 
 /* The table and the verdict, for people. Long arrays are folded unless `all` is set. */
 char *posterity_fit_text(const PosterityFit *fit, bool all, PosterityError *error);
@@ -237,11 +242,12 @@ typedef enum {
     POSTERITY_FOLDER_NEW,     /* it must be missing or empty */
     POSTERITY_FOLDER_REPLACE, /* or hold a fit, which stays until the new one is written in full */
     POSTERITY_FOLDER_FRESH,   /* the first of path, path-2, path-3, ... that is missing */
+    POSTERITY_FOLDER_RESUME,  /* it must hold a run that has not finished */
 } PosterityFolderMode;
 
 PosterityFolder *posterity_folder_claim(const char *path, PosterityFolderMode mode, PosterityError *error);
 const char *posterity_folder_path(const PosterityFolder *folder);
-/* Removes the folder if claiming made it and nothing was saved. */
+/* Removes the folder if claiming made it, and it holds neither a fit nor a run to resume. */
 void posterity_folder_free(PosterityFolder *folder);
 
 bool posterity_fit_save(const PosterityFit *fit, PosterityFolder *folder, int threads, PosterityError *error);
@@ -271,6 +277,23 @@ typedef struct {
 
 PosteritySampleOptions posterity_sample_defaults(void);
 PosterityFit *posterity_sample(PosterityModel *model, const PosteritySampleOptions *options, PosterityError *error);
+
+/* What a run of chains records, and where. Zeros are the defaults. A run with a proposal takes only the folder. */
+typedef struct {
+    const char *keep; /* variables' names joined by commas; NULL is all */
+    long thin;        /* one iteration in this many is recorded; `draws` counts iterations */
+    /* Where the fit will be saved. A long run leaves there what posterity_resume needs, until a finished fit is saved,
+     * and keeps a very large table there and not in memory. */
+    PosterityFolder *folder;
+    double checkpoint_seconds; /* 0 is 5 */
+} PosterityRecording;
+
+PosterityFit *posterity_sample_recorded(PosterityModel *model, const PosteritySampleOptions *options,
+                                        const PosterityRecording *recording, PosterityError *error);
+/* Finishes the run in a folder claimed with POSTERITY_FOLDER_RESUME; save the fit there. The run and the options may be
+ * NULL, and only their threads and callbacks are used. */
+PosterityFit *posterity_resume(PosterityFolder *folder, const PosterityRun *run, const PosterityModelOptions *options,
+                               PosterityError *error);
 
 /* ---- Point estimates ---- */
 

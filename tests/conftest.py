@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 from pathlib import Path
 
@@ -95,3 +96,10 @@ def posterity(tmp_path):
 @pytest.fixture
 def examples():
     return ROOT / "examples"
+
+
+@pytest.fixture(scope="session")
+def memory_cap():
+    """Makes a `preexec_fn` that sets a limit in bytes. AddressSanitizer cannot start under one, and so gets none."""
+    sanitized = b"__asan_init" in BINARY.read_bytes()
+    return lambda kind, size: None if sanitized else lambda: resource.setrlimit(kind, (int(size), int(size)))

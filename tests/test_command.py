@@ -22,7 +22,7 @@ def test_every_command_has_help_whose_example_runs(posterity, examples):
     for command in commands:
         example = posterity.run(command, "--help").stdout.split("Example:\n")[1].strip().splitlines()
         assert f"posterity {command} " in example[-1]
-        for line in example:
+        for line in example if command != "resume" else []:  # that needs a stopped run; see test_resume.py
             assert posterity.run(*shlex.split(line)[1:]).stdout
 
 
@@ -134,4 +134,4 @@ def test_a_terminal_shows_progress_and_ctrl_c_stops_the_run(posterity):
             process.kill()
             os.close(screen)
     assert re.search(rb"warm-up .*% +\d+:\d\d left", shown)
-    assert not list(posterity.folder.glob("*-fit*"))
+    assert [file.name for file in (posterity.folder / "model-fit").iterdir()] == [".resume"]

@@ -25,9 +25,10 @@ static void print_method(Text *text, const PosterityFit *fit) {
     const Draws *draws = fit->draws;
     text_print(text,
                "# method = sample\n#   sample\n#     num_samples = %zu\n#     num_warmup = %zu\n"
-               "#     save_warmup = %d\n#     thin = 1\n#     adapt\n#       engaged = %d\n#       gamma = 0.05\n"
+               "#     save_warmup = %d\n#     thin = %zu\n#     adapt\n#       engaged = %d\n#       gamma = 0.05\n"
                "#       delta = ",
-               draws->kept.rows, draws->warmup_iterations, draws->warmup.rows > 0, draws->warmup_iterations > 0);
+               draws->kept.rows * draws->thin, draws->warmup_iterations, draws->warmup.rows > 0, draws->thin,
+               draws->warmup_iterations > 0);
     text_number(text, draws->target_acceptance);
     text_print(text, "\n#       kappa = 0.75\n#       t0 = 10\n#       init_buffer = 75\n#       term_buffer = 50\n"
                      "#       window = 25\n#       save_metric = 0\n");
@@ -92,13 +93,14 @@ void cmdstan_timing(Text *text, const PosterityFit *fit) {
 
 void cmdstan_config(Text *text, const PosterityFit *fit) {
     const Draws *draws = fit->draws;
-    text_print(text,
-               "{\"stan_major_version\": \"" STAN_MAJOR "\", \"stan_minor_version\": \"" STAN_MINOR "\", "
-               "\"stan_patch_version\": \"0\",\n \"model_name\": \"%s_model\", \"id\": 1, "
-               "\"random\": {\"seed\": %" PRIu64 "},\n \"method\": {\"value\": \"sample\", \"sample\": {\n"
-               "  \"num_samples\": %zu, \"num_warmup\": %zu, \"save_warmup\": %s, \"thin\": 1, \"num_chains\": %zu,\n",
-               fit->model->program->name, setting(fit, "seed"), draws->kept.rows, draws->warmup_iterations,
-               draws->warmup.rows > 0 ? "true" : "false", draws->chains);
+    text_print(
+        text,
+        "{\"stan_major_version\": \"" STAN_MAJOR "\", \"stan_minor_version\": \"" STAN_MINOR "\", "
+        "\"stan_patch_version\": \"0\",\n \"model_name\": \"%s_model\", \"id\": 1, "
+        "\"random\": {\"seed\": %" PRIu64 "},\n \"method\": {\"value\": \"sample\", \"sample\": {\n"
+        "  \"num_samples\": %zu, \"num_warmup\": %zu, \"save_warmup\": %s, \"thin\": %zu, \"num_chains\": %zu,\n",
+        fit->model->program->name, setting(fit, "seed"), draws->kept.rows * draws->thin, draws->warmup_iterations,
+        draws->warmup.rows > 0 ? "true" : "false", draws->thin, draws->chains);
     if (is_hamiltonian(fit))
         text_print(text,
                    "  \"algorithm\": {\"value\": \"hmc\", \"hmc\": {\"metric\": {\"value\": \"diag_e\"},\n"

@@ -35,7 +35,7 @@ static const PosterityFit *sample_afresh(Job *job, long draws) {
     options.inits = study->options.inits;
     options.init_count = study->options.init_count;
     options.progress = relay_progress;
-    options.progress_context = &study->options;
+    options.context = &study->options;
     options.keep_points = true;
     options.draws = draws ? draws / options.chains : SAMPLE_AUTOMATIC;
     study->draws = sample_model(study->model, &options, study->trap.error);

@@ -112,6 +112,14 @@ bool posterity_fit_converged(const PosterityFit *fit) {
     return json_as_flag(json_get(fit->results, "converged"));
 }
 
+bool posterity_fit_finished(const PosterityFit *fit) {
+    return !fit->draws->unfinished;
+}
+
+uint64_t posterity_fit_seed(const PosterityFit *fit) {
+    return json_as_count(json_get(fit->settings, "seed"));
+}
+
 static void put_summary(Json *record, const Summary *summary, bool markov) {
     json_put(record, "mean", json_number(summary->mean));
     json_put(record, "mcse", json_number(summary->mcse));

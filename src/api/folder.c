@@ -13,13 +13,14 @@
 #include <unistd.h>
 
 #include "api/objects.h"
+#include "fit/sample.h"
 
-enum { PATH_ROOM = 64 }; /* for a fresh name's number, the staging folder and a file's name */
+enum { PATH_ROOM = 80 }; /* for a fresh name's number, the staging folder and a file's name */
 
 struct PosterityFolder {
     Path path;
     int descriptor; /* holds the lock, which ends with the process however that ends */
-    bool made, holds_fit;
+    bool made, holds_fit, began_run;
 };
 
 Path path_in(const char *folder, const char *format, ...) {
@@ -108,10 +109,73 @@ static bool make_folder(char *path) {
     return parent && mkdir(path, 0777) == 0;
 }
 
+static bool exists(Path path) {
+    return access(path.text, F_OK) == 0;
+}
+
+static bool holds_run(const char *path) {
+    return exists(path_in(path, FIT_RESUME "/" FIT_RECORD));
+}
+
+static bool holds_checkpoints(const char *path) {
+    return exists(path_in(path, FIT_RESUME "/" CHECKPOINTS_DECLARED)) ||
+           exists(path_in(path, FIT_RESUME "/" CHECKPOINTS_NONCENTRED));
+}
+
+/* The record goes first, so that no checkpoint is ever taken for another run's, nor half a run for a whole one. */
+static bool remove_run(const char *path) {
+    Path place = path_in(path, FIT_RESUME), record = path_in(place.text, FIT_RECORD);
+    if (!exists(place))
+        return true;
+    unlink(record.text);
+    Path declared = path_in(place.text, CHECKPOINTS_DECLARED), noncentred = path_in(place.text, CHECKPOINTS_NONCENTRED);
+    unlink(declared.text);
+    unlink(noncentred.text);
+    return move_fit_files(place.text, NULL) && rmdir(place.text) == 0;
+}
+
+/* Waits until a folder's fit files, and their names, are on the disk. */
+static bool sync_fit_files(const char *path) {
+    DIR *listing = opendir(path);
+    if (!listing)
+        return false;
+    bool good = true;
+    for (const struct dirent *entry; good && (entry = readdir(listing));) {
+        if (!is_fit_file(entry->d_name))
+            continue;
+        int descriptor = openat(dirfd(listing), entry->d_name, O_RDONLY | O_CLOEXEC);
+        good = descriptor >= 0 && fsync(descriptor) == 0;
+        if (descriptor >= 0)
+            close(descriptor);
+    }
+    fsync(dirfd(listing)); /* not every file system can */
+    closedir(listing);
+    return good;
+}
+
+static bool check_resumable(PosterityFolder *folder, Error *error) {
+    const char *path = folder->path.text;
+    folder->holds_fit = true;
+    if (holds_run(path))
+        return true;
+    return error_set(error, "%s: error: there is nothing to resume: %s", path,
+                     exists(path_in(path, FIT_RECORD)) ? "this fit is finished" : "no run has left its settings here");
+}
+
 static bool check_contents(PosterityFolder *folder, PosterityFolderMode mode, Error *error) {
     const char *path = folder->path.text;
+    if (mode == POSTERITY_FOLDER_RESUME)
+        return check_resumable(folder, error);
     if (folder->made || is_empty(path))
         return true;
+    if (exists(path_in(path, FIT_RESUME))) {
+        folder->holds_fit = true;
+        return mode == POSTERITY_FOLDER_REPLACE ||
+               error_set(error,
+                         "%s: error: this folder holds an unfinished run\n"
+                         "hint: finish it with `posterity resume`, name another folder, or add --overwrite",
+                         path);
+    }
     Json *record = folder_record(path, error);
     folder->holds_fit = record != NULL;
     json_free(record);
@@ -130,13 +194,15 @@ static bool claim(PosterityFolder *folder, const char *wanted, PosterityFolderMo
     if (length == 0 || length > PATH_MAX - PATH_ROOM)
         return error_set(error, "error: the name of the fit's folder is %s", length ? "too long" : "empty");
     memcpy(path, wanted, length);
-    for (int number = 2; !(folder->made = make_folder(path)) && errno == EEXIST && mode == POSTERITY_FOLDER_FRESH;)
+    bool may_make = mode != POSTERITY_FOLDER_RESUME;
+    for (int number = 2;
+         may_make && !(folder->made = make_folder(path)) && errno == EEXIST && mode == POSTERITY_FOLDER_FRESH;)
         snprintf(path + length, PATH_ROOM, "-%d", number++);
-    if (!folder->made && errno != EEXIST)
+    if (may_make && !folder->made && errno != EEXIST)
         return system_failure(error, path, "make this folder");
     folder->descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder->descriptor < 0 || access(path, W_OK | X_OK) != 0)
-        return system_failure(error, path, "write a fit there");
+        return system_failure(error, path, may_make ? "write a fit there" : "resume a run there");
     /* A file system that has no locks is no reason to stop. */
     if (flock(folder->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
         folder->made = false;
@@ -168,6 +234,25 @@ void posterity_folder_free(PosterityFolder *folder) {
     if (folder->descriptor >= 0)
         close(folder->descriptor);
     free(folder);
+}
+
+bool folder_begin_run(PosterityFolder *folder, Path *place, Error *error) {
+    *place = path_in(folder->path.text, FIT_RESUME);
+    folder->began_run = true;
+    return (remove_run(folder->path.text) && mkdir(place->text, 0777) == 0) ||
+           system_failure(error, place->text, "make this folder");
+}
+
+void folder_abandon_run(PosterityFolder *folder) {
+    if (folder->began_run && !holds_checkpoints(folder->path.text))
+        remove_run(folder->path.text);
+}
+
+bool folder_end_run(PosterityFolder *folder, Error *error) {
+    const char *path = folder->path.text;
+    if (holds_checkpoints(path) && !sync_fit_files(path))
+        return system_failure(error, path, "write the fit");
+    return remove_run(path) || system_failure(error, path, "remove " FIT_RESUME " from this folder");
 }
 
 bool folder_begin(PosterityFolder *folder, Path *place, Error *error) {

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "api/fit.h"
-#include "api/folder.h"
 #include "api/record.h"
+#include "api/recorder.h"
 
 static bool settle_again(PosterityModel *model, const Json *lines, PosteritySide side, PosterityError *error) {
     for (size_t i = 0; i < json_length(lines); i++)
@@ -14,12 +14,21 @@ static bool settle_again(PosterityModel *model, const Json *lines, PosteritySide
     return true;
 }
 
-static PosterityModel *load_model(const char *folder, const Json *record, PosterityError *error) {
+static PosterityProgram *load_program(const char *path, const char *name, PosterityError *error) {
+    Text text = {0};
+    if (!file_read(path, &text, inner_error(error)))
+        return NULL;
+    PosterityProgram *program = posterity_program_parse(text.bytes, name ? name : path, error);
+    text_free(&text);
+    return program;
+}
+
+PosterityModel *load_model(const char *folder, const Json *record, const char *name, PosterityModelOptions options,
+                           PosterityError *error) {
     Path program_path = path_in(folder, FIT_PROGRAM), data_path = path_in(folder, FIT_DATA);
-    PosterityProgram *program = posterity_program_read(program_path.text, error);
+    PosterityProgram *program = load_program(program_path.text, name, error);
     PosterityData *data = program ? posterity_data_create(error) : NULL;
-    /* The instruction set is left open, for the fit may have come from another machine. */
-    PosterityModelOptions options = {.seed = json_as_count(json_get(record, "seed"))};
+    options.seed = json_as_count(json_get(record, "seed"));
     PosterityModel *model = data && posterity_data_read(data, data_path.text, error)
                                 ? posterity_model_create(program, data, &options, error)
                                 : NULL;
@@ -80,7 +89,9 @@ static PosterityFit *load_fit(const char *folder, const Json *record, int thread
                   folder, version, FIT_FORMAT_VERSION);
         return NULL;
     }
-    PosterityModel *model = load_model(folder, json_get(record, "model"), public_error(error));
+    /* The instruction set is left open, for the fit may have come from another machine. */
+    PosterityModel *model =
+        load_model(folder, json_get(record, "model"), NULL, (PosterityModelOptions){0}, public_error(error));
     Draws *draws = model ? load_draws(folder, record, error) : NULL;
     bool markov = json_as_flag(json_get(record, "markov"));
     PosterityFit *fit = draws ? fit_create(model, draws, method ? method : "", markov, threads, error) : NULL;
@@ -98,6 +109,11 @@ static PosterityFit *load_fit(const char *folder, const Json *record, int thread
 PosterityFit *posterity_fit_load(const char *path, int threads, PosterityError *error) {
     Json *record = folder_record(path, inner_error(error));
     PosterityFit *fit = record ? load_fit(path, record, threads, inner_error(error)) : NULL;
+    if (!record && access(path_in(path, FIT_RESUME).text, F_OK) == 0)
+        error_set(
+            inner_error(error),
+            "%s: error: this run has saved no fit yet\nhint: if it was stopped, finish it with `posterity resume`",
+            path);
     json_free(record);
     return fit;
 }

@@ -38,8 +38,6 @@ void report_acceptance(PosterityFit *fit, const PosteritySampleOptions *options)
         return;
     double rate = vector_mean(fit->draws->chains * fit->draws->kept.rows, fit_method_column(fit, "accept_stat__"));
     json_put(fit->results, "acceptance_rate", json_number(rate));
-    json_put(fit->settings, "proposal", json_text(options->proposal));
-    json_put(fit->settings, "proposal_sd", options->proposal_sd > 0 ? json_number(options->proposal_sd) : NULL);
 
     bool converged = posterity_fit_converged(fit);
     Text verdict = {0};

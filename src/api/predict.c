@@ -17,6 +17,8 @@ static void check_source(Study *study, const PosterityFit *fit) {
     const Draws *draws = fit->draws;
     while (c < count && c < draws->column_count && strcmp(draws->columns[c].name, study->columns[c].name) == 0)
         c++;
+    if (fit->model && !draws_have_parameters(draws, fit->model->compiled))
+        trap_raise(&study->trap, PARAMETERS_NOT_KEPT);
     bool fit_has_more = c < draws->column_count && draws->columns[c].block == BLOCK_PARAMETERS;
     if (c < count || fit_has_more)
         trap_raise(&study->trap,

@@ -28,6 +28,7 @@ static void write_columns(Json *list, const Draws *draws) {
 void record_write_outline(Json *record, const Draws *draws) {
     json_put(record, "chains", json_count(draws->chains));
     json_put(record, "draws", json_count(draws->kept.rows));
+    json_put(record, "finished", json_flag(!draws->unfinished));
     Json *notes = json_put(record, "notes", json_list());
     for (size_t i = 0; i < draws->note_count; i++)
         json_append(notes, json_text(draws->notes[i]));
@@ -145,6 +146,9 @@ Draws *record_read_draws(const Json *record, const StanCsv *csv, const char *pat
     }
     draws->columns = columns;
     read_run(draws, json_get(record, "run"));
+    draws->unfinished = !json_as_flag(json_get(record, "finished"));
+    uint64_t thin = json_as_count(json_get(json_get(record, "settings"), "thin"));
+    draws->thin = thin ? thin : 1;
     const Json *notes = json_get(record, "notes");
     for (size_t i = 0; i < json_length(notes); i++)
         if (json_as_text(json_at(notes, i)))

@@ -4,6 +4,7 @@
 
 #include "api/job.h"
 #include "api/metropolis.h"
+#include "api/recorder.h"
 #include "fit/predict.h"
 #include "infer/metropolis/walk.h"
 
@@ -19,10 +20,8 @@ PosteritySampleOptions posterity_sample_defaults(void) {
 }
 
 static bool relay_progress(void *context, const SampleProgress *progress) {
-    const PosterityRun *run = context;
-    return run->progress(run->progress_context,
-                         &(PosterityProgress){progress->warming_up ? "warm-up" : "sampling", progress->done,
-                                              progress->total, progress->divergences});
+    return recorder_progress(context, &(PosterityProgress){progress->warming_up ? "warm-up" : "sampling",
+                                                           progress->done, progress->total, progress->divergences});
 }
 
 static Json *count_or_automatic(long count) {
@@ -39,6 +38,10 @@ static void record_settings(Json *settings, const PosteritySampleOptions *option
     json_put(settings, "target_acceptance",
              options->target_acceptance > 0 ? json_number(options->target_acceptance) : NULL);
     json_put(settings, "keep_warmup", json_flag(options->keep_warmup));
+    if (options->algorithm != POSTERITY_METROPOLIS)
+        return;
+    json_put(settings, "proposal", json_text(options->proposal));
+    json_put(settings, "proposal_sd", options->proposal_sd > 0 ? json_number(options->proposal_sd) : NULL);
 }
 
 /* Takes over the draws. */
@@ -54,13 +57,16 @@ static PosterityFit *fit_of_draws(PosterityModel *model, Draws *draws, const Pos
     if (!dataset_missing(&model->dataset))
         return fit_create(model, draws, "sample", true, run->threads, inner_error(error));
     PosterityFit *fit = NULL;
-    job_run(model, run, add_missing_values, &draws, &fit, error);
+    PosterityRun own = *run;
+    if (draws->unfinished)
+        own.progress = NULL; /* which would stop this too */
+    job_run(model, &own, add_missing_values, &draws, &fit, error);
     draws_free(draws);
     return fit;
 }
 
 static PosterityFit *sample_adaptively(PosterityModel *model, const PosteritySampleOptions *options,
-                                       PosterityError *error) {
+                                       const PosterityRecording *recording, Recorder *recorder, PosterityError *error) {
     PosterityRun run = options->run;
     const Dataset **starts = run_starts(&run, model, inner_error(error));
     if (!starts)
@@ -73,26 +79,99 @@ static PosterityFit *sample_adaptively(PosterityModel *model, const PosteritySam
     inner.inits = starts;
     inner.init_count = run.init_count;
     inner.progress = run.progress ? relay_progress : NULL;
-    inner.progress_context = &run;
+    inner.context = recorder;
     inner.chains = options->chains;
     inner.draws = options->draws;
     inner.warmup = options->warmup;
     inner.max_depth = options->max_depth;
     inner.target_acceptance = options->target_acceptance;
     inner.keep_warmup = options->keep_warmup;
+    inner.keep = recording->keep;
+    inner.thin = recording->thin;
+    inner.checkpoint_seconds = recording->checkpoint_seconds;
+    Path checkpoints;
+    if (recording->folder) {
+        inner.folder = posterity_folder_path(recording->folder);
+        checkpoints = path_in(inner.folder, FIT_RESUME);
+        inner.checkpoints = checkpoints.text;
+        inner.prepare = recorder_prepare;
+        inner.resume = recorder->resumed;
+    }
     Draws *draws = sample_model(model->compiled, &inner, inner_error(error));
     free(starts);
     return draws ? fit_of_draws(model, draws, &run, error) : NULL;
 }
 
-PosterityFit *posterity_sample(PosterityModel *model, const PosteritySampleOptions *options, PosterityError *error) {
-    bool has_proposal = options->proposal || options->proposal_sd != 0;
-    PosterityFit *fit = (has_proposal ? sample_with_proposal : sample_adaptively)(model, options, error);
-    if (fit) {
-        record_settings(fit->settings, options);
-        judge_chains(fit);
-        if (options->algorithm == POSTERITY_METROPOLIS)
-            report_acceptance(fit, options);
+static void record_recording(Json *settings, const PosterityRecording *recording) {
+    json_put(settings, "keep", json_text(recording->keep));
+    json_put(settings, "thin", json_count((uint64_t)recording->thin));
+    json_put(settings, "checkpoint", json_number(recording->checkpoint_seconds));
+}
+
+static PosterityFit *run_chains(PosterityModel *model, PosteritySampleOptions options,
+                                const PosterityRecording *recording, Recorder *recorder, PosterityError *error) {
+    if (options.run.progress || recording->folder) {
+        options.run.progress = recorder_progress;
+        options.run.progress_context = recorder;
     }
+    if (!options.proposal && options.proposal_sd == 0)
+        return sample_adaptively(model, &options, recording, recorder, error);
+    if (!recording->keep && recording->thin == 1)
+        return sample_with_proposal(model, &options, error);
+    error_set(inner_error(error), "error: with a proposal of your own, every step and variable is recorded");
+    return NULL;
+}
+
+/* A run that was stopped can be resumed. One that failed would fail again, so only its checkpoints are worth keeping.
+ */
+static void settle_failure(const Recorder *recorder, Error *error) {
+    if (recorder->failed)
+        *error = recorder->error;
+    if (recorder->stopped && recorder->prepared)
+        error_set(error, "error: the run was stopped before it had draws to show\nhint: `posterity resume %s` goes on",
+                  posterity_folder_path(recorder->folder));
+    else if (recorder->folder)
+        folder_abandon_run(recorder->folder);
+}
+
+PosterityFit *sample_recorded(PosterityModel *model, const PosteritySampleOptions *options,
+                              const PosterityRecording *given, bool resumed, PosterityError *error) {
+    PosterityRecording recording = *given;
+    if (recording.thin == 0)
+        recording.thin = 1;
+    if (!(recording.checkpoint_seconds > 0))
+        recording.checkpoint_seconds = SAMPLE_CHECKPOINT_SECONDS;
+    Recorder recorder = {.model = model,
+                         .folder = recording.folder,
+                         .settings = json_record(),
+                         .run = options->run,
+                         .start = clock_seconds(),
+                         .resumed = resumed,
+                         .prepared = resumed};
+    if (!recorder.settings)
+        return no_memory(inner_error(error));
+    record_settings(recorder.settings, options);
+    record_recording(recorder.settings, &recording);
+    PosterityFit *fit = run_chains(model, *options, &recording, &recorder, error);
+    if (!fit || recorder.failed) {
+        posterity_fit_free(fit);
+        json_free(recorder.settings);
+        settle_failure(&recorder, inner_error(error));
+        return NULL;
+    }
+    json_free(fit->settings);
+    fit->settings = recorder.settings;
+    judge_chains(fit);
+    if (options->algorithm == POSTERITY_METROPOLIS)
+        report_acceptance(fit, options);
     return fit;
+}
+
+PosterityFit *posterity_sample_recorded(PosterityModel *model, const PosteritySampleOptions *options,
+                                        const PosterityRecording *recording, PosterityError *error) {
+    return sample_recorded(model, options, recording, false, error);
+}
+
+PosterityFit *posterity_sample(PosterityModel *model, const PosteritySampleOptions *options, PosterityError *error) {
+    return sample_recorded(model, options, &(PosterityRecording){0}, false, error);
 }

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "api/cmdstan.h"
-#include "api/folder.h"
 #include "api/record.h"
+#include "api/recorder.h"
 #include "base/threads.h"
 #include "io/stan_json.h"
 #include "model/split.h"
@@ -56,23 +56,25 @@ static void write_chain(Writer *writer, size_t chain) {
     finish_file(writer, &file);
 }
 
-static void write_inputs(Writer *writer) {
-    const PosterityModel *model = writer->fit->model;
+static void write_inputs(Writer *writer, const PosterityModel *model) {
     Text text = {0};
     program_write(&text, model->program);
     write_file(writer, FIT_PROGRAM, &text);
     stan_json_write(&text, &model->dataset);
     write_file(writer, FIT_DATA, &text);
-    cmdstan_config(&text, writer->fit);
-    write_file(writer, FIT_CONFIG, &text);
 }
 
 static void write_part(void *context, size_t part, int member) {
     (void)member;
-    if (part == 0)
-        write_inputs(context);
-    else
-        write_chain(context, part - 1);
+    Writer *writer = context;
+    if (part > 0) {
+        write_chain(writer, part - 1);
+        return;
+    }
+    write_inputs(writer, writer->fit->model);
+    Text text = {0};
+    cmdstan_config(&text, writer->fit);
+    write_file(writer, FIT_CONFIG, &text);
 }
 
 /* Included files are written into the saved program, which renumbers its lines. */
@@ -86,28 +88,45 @@ static void write_settled(Json *record, const PosterityModel *model) {
         json_append(side == SIDE_PRIOR ? prior : likelihood, json_count((uint64_t)line));
 }
 
-static void write_record(Writer *writer) {
-    const PosterityFit *fit = writer->fit;
+static Json *start_record(const PosterityModel *model, const char *method, Json *settings) {
     Json *record = json_record();
     json_put(record, "format", json_text(FIT_FORMAT));
     json_put(record, "format_version", json_count(FIT_FORMAT_VERSION));
     json_put(record, "posterity_version", json_text(posterity_version()));
-    json_put(record, "time", json_count((uint64_t)fit->time));
-    json_put(record, "method", json_text(fit->method));
-    json_put(record, "markov", json_flag(fit->markov));
-    Json *model = json_put(record, "model", json_record());
-    json_put(model, "source", json_text(fit->model->program->source.name));
-    json_put(model, "seed", json_count(fit->model->options.seed));
-    json_put(model, "instruction_set", json_text(fit->model->options.instruction_set));
-    write_settled(model, fit->model);
-    json_put(record, "settings", json_copy(fit->settings));
-    json_put(record, "results", json_copy(fit->results));
-    record_write_draws(record, fit->draws);
-    Text text = {.failed = !json_get(record, "run")};
+    json_put(record, "method", json_text(method));
+    Json *own = json_put(record, "model", json_record());
+    json_put(own, "source", json_text(model->program->source.name));
+    json_put(own, "seed", json_count(model->options.seed));
+    json_put(own, "instruction_set", json_text(model->options.instruction_set));
+    write_settled(own, model);
+    json_put(record, "settings", json_copy(settings));
+    return record;
+}
+
+/* Frees the record, which is whole if it has its last key. */
+static void finish_record(Writer *writer, Json *record, const char *last_key) {
+    Text text = {.failed = !json_get(record, last_key)};
     json_write(&text, record, true);
     text_add(&text, "\n", 1);
     json_free(record);
     write_file(writer, FIT_RECORD, &text);
+}
+
+static void write_record(Writer *writer) {
+    const PosterityFit *fit = writer->fit;
+    Json *record = start_record(fit->model, fit->method, fit->settings);
+    json_put(record, "time", json_count((uint64_t)fit->time));
+    json_put(record, "markov", json_flag(fit->markov));
+    json_put(record, "results", json_copy(fit->results));
+    record_write_draws(record, fit->draws);
+    finish_record(writer, record, "run");
+}
+
+bool save_start(const Recorder *recorder, const Path *place, Error *error) {
+    Writer writer = {.place = *place, .failed = ATOMIC_FLAG_INIT, .error = error};
+    write_inputs(&writer, recorder->model);
+    finish_record(&writer, start_record(recorder->model, "sample", recorder->settings), "settings");
+    return !atomic_flag_test_and_set(&writer.failed);
 }
 
 bool posterity_fit_save(const PosterityFit *fit, PosterityFolder *folder, int threads, PosterityError *error) {
@@ -131,5 +150,8 @@ bool posterity_fit_save(const PosterityFit *fit, PosterityFolder *folder, int th
     text_free(&writer.adaptation);
     text_free(&writer.timing);
     write_record(&writer); /* last, so that a folder with a record is whole */
-    return folder_end(folder, &writer.place, !atomic_flag_test_and_set(&writer.failed), writer.error);
+    if (folder_end(folder, &writer.place, !atomic_flag_test_and_set(&writer.failed), writer.error))
+        return draws->unfinished || folder_end_run(folder, writer.error);
+    folder_abandon_run(folder);
+    return false;
 }

@@ -90,9 +90,10 @@ static void add_mixing_findings(Text *text, const PosterityFit *fit, WorstColumn
         text_print(text, "\nMore draws are unlikely to be enough. The posterior may have several modes, or parameters "
                          "that the data cannot tell apart: order the components of a mixture, and give every "
                          "parameter a proper prior.");
-    } else if (disagree || few) {
+    } else if ((disagree || few) && !draws->unfinished) {
         double factor = fmax(2, fmax(1.5 * ESS_GOAL / ess, (rhat - 1) / (RHAT_GOAL - 1)));
-        text_print(text, "\nRun longer: try --draws %.0f.", 100 * ceil(factor * (double)draws->kept.rows / 100));
+        text_print(text, "\nRun longer: try --draws %.0f.",
+                   100 * ceil(factor * (double)(draws->kept.rows * draws->thin) / 100));
     }
 }
 
@@ -117,19 +118,23 @@ void judge_chains(PosterityFit *fit) {
     const Draws *draws = fit->draws;
     WorstColumns worst = worst_columns(fit);
     uint64_t max_depth = json_as_count(json_get(fit->settings, "max_depth"));
-    size_t divergences = count_at_least(fit, "divergent__", 1);
+    size_t divergences = draws->thin > 1 ? draws->divergences : count_at_least(fit, "divergent__", 1);
     size_t deep = max_depth ? count_at_least(fit, "treedepth__", (double)max_depth) : 0;
     double bfmi = energy_fraction(fit);
 
     Text faults = {0}, verdict = {0};
+    if (draws->unfinished)
+        text_print(&faults, "\nThe run is unfinished: it was stopped at %zu draw%s for each chain.", draws->kept.rows,
+                   draws->kept.rows == 1 ? "" : "s");
     if (divergences)
         text_print(&faults,
                    "\n%zu of %zu transitions diverged, so part of the posterior may be missing from the draws. Write "
                    "hierarchical effects in non-centred form, declare every bound that the model needs, or take "
                    "smaller steps with --target-acceptance %s.",
-                   divergences, draws->chains * draws->kept.rows, draws->target_acceptance < 0.99 ? "0.99" : "0.999");
+                   divergences, draws->chains * draws->kept.rows * draws->thin,
+                   draws->target_acceptance < 0.99 ? "0.99" : "0.999");
     if (draws->kept.rows < DRAWS_FOR_DIAGNOSTICS)
-        text_print(&faults, "\nThe chains are too short to check. Run longer: try --draws 500.");
+        text_print(&faults, "\nThe chains are too short to check. Run longer: try --draws %zu.", 500 * draws->thin);
     else
         add_mixing_findings(&faults, fit, worst);
 

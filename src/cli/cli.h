@@ -22,7 +22,7 @@ typedef struct {
     int (*run)(Invocation *call); /* returns the exit status */
 } Command;
 
-extern const Command CHECK_COMMAND, SAMPLE_COMMAND, LOGP_COMMAND, EXACT_COMMAND, PREDICT_COMMAND;
+extern const Command CHECK_COMMAND, SAMPLE_COMMAND, RESUME_COMMAND, LOGP_COMMAND, EXACT_COMMAND, PREDICT_COMMAND;
 extern const Command OPTIMIZE_COMMAND, LAPLACE_COMMAND, VARIATIONAL_COMMAND, EVIDENCE_COMMAND, COMPARE_COMMAND;
 extern const Command SUMMARY_COMMAND, REPORT_COMMAND, PLOT_COMMAND;
 
@@ -101,8 +101,9 @@ typedef struct {
     Inputs inputs;
     Option init, threads, output;
     int overwrite, json, all;
-    const char *ending;    /* of the default folder's name, if it is not "fit" */
-    PosterityModel *model; /* borrowed; if set, the first operand is not opened */
+    const char *ending;        /* of the default folder's name, if it is not "fit" */
+    PosterityModel *model;     /* borrowed; if set, the first operand is not opened */
+    PosterityFolder **claimed; /* if set, receives the folder before the method runs */
     struct poptOption run_table[3], output_table[5], table[4];
 } Fitting;
 
@@ -114,6 +115,11 @@ typedef PosterityFit *Method(PosterityModel *model, const PosterityRun *run, con
 /* Builds the model of the first operand, claims the folder, runs the method with a progress bar, then saves and shows
  * the fit. Returns the exit status, at once if an option was bad. */
 int fitting_run(Fitting *fitting, Invocation *call, Method *method, const void *settings);
+
+/* The value of --threads. */
+int fitting_threads(const Fitting *fitting, Invocation *call);
+/* The results are shown even if they cannot be saved. `start` is by seconds_now. Returns the exit status. */
+int save_and_show(const Fitting *fitting, const PosterityFit *fit, PosterityFolder *folder, int threads, double start);
 
 /* ---- manual.c: the lists end with NULL ---- */
 
@@ -130,6 +136,7 @@ void show_printed(void *context, const char *line);
 typedef struct {
     bool terminal, shown;
     double start;
+    size_t first_done; /* the work done before this process; SIZE_MAX takes the first report for it */
 } ProgressBar;
 
 /* From here on, the first Ctrl-C asks the run to stop and the second ends the process. */

@@ -70,9 +70,7 @@ static PosterityFolder *claim_folder(const Fitting *fitting, const PosterityProg
     return posterity_folder_claim(output ? output : name, fitting->overwrite ? POSTERITY_FOLDER_REPLACE : mode, error);
 }
 
-/* The results are shown even if they cannot be saved. */
-static int save_and_show(const Fitting *fitting, const PosterityFit *fit, PosterityFolder *folder, int threads,
-                         double start) {
+int save_and_show(const Fitting *fitting, const PosterityFit *fit, PosterityFolder *folder, int threads, double start) {
     PosterityError save_error, error;
     bool saved = posterity_fit_save(fit, folder, threads, &save_error);
     const char *path = saved ? posterity_folder_path(folder) : NULL;
@@ -88,7 +86,9 @@ static int save_and_show(const Fitting *fitting, const PosterityFit *fit, Poster
         if (shape.chains > 1)
             printf("%zu chains of ", shape.chains);
         printf("%zu draw%s in %.3f s with seed %llu, saved in %s\n", shape.draws, shape.draws == 1 ? "" : "s",
-               seconds_now() - start, (unsigned long long)fitting->inputs.model.seed, path);
+               seconds_now() - start, (unsigned long long)posterity_fit_seed(fit), path);
+        if (!posterity_fit_finished(fit))
+            printf("The run is unfinished; `posterity resume %s` goes on.\n", path);
     }
     return EXIT_OK;
 }
@@ -106,6 +106,8 @@ static int fit_program(const Fitting *fitting, const char *path, PosterityRun ru
         run.progress_context = &bar;
         bool settled = program || settle_lines(&fitting->inputs, model, &error);
         PosterityFolder *folder = settled ? claim_folder(fitting, program, &error) : NULL;
+        if (fitting->claimed)
+            *fitting->claimed = folder;
         PosterityFit *fit = folder ? method(model, &run, settings, &error) : NULL;
         progress_end(&bar);
         status = fit ? save_and_show(fitting, fit, folder, run.threads, start) : show_error(&error);
@@ -117,10 +119,13 @@ static int fit_program(const Fitting *fitting, const char *path, PosterityRun ru
     return status;
 }
 
+int fitting_threads(const Fitting *fitting, Invocation *call) {
+    return (int)option_whole(call, "threads", fitting->threads, 1, THREADS_MAX, 0);
+}
+
 int fitting_run(Fitting *fitting, Invocation *call, Method *method, const void *settings) {
     inputs_read_options(&fitting->inputs, call);
-    PosterityRun run = {.seed = fitting->inputs.model.seed,
-                        .threads = (int)option_whole(call, "threads", fitting->threads, 1, THREADS_MAX, 0)};
+    PosterityRun run = {.seed = fitting->inputs.model.seed, .threads = fitting_threads(fitting, call)};
     if (call->status != EXIT_OK)
         return call->status;
     Starts starts = {0};

@@ -1,16 +1,13 @@
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "cli.h"
 
 static const Command *const COMMANDS[] = {
-    &SAMPLE_COMMAND,   &OPTIMIZE_COMMAND,
-    &LAPLACE_COMMAND,  &VARIATIONAL_COMMAND,
-    &EVIDENCE_COMMAND, &COMPARE_COMMAND,
-    &EXACT_COMMAND,    &PREDICT_COMMAND,
-    &SUMMARY_COMMAND,  &REPORT_COMMAND,
-    &PLOT_COMMAND,     &CHECK_COMMAND,
-    &LOGP_COMMAND,     NULL,
+    &SAMPLE_COMMAND,   &RESUME_COMMAND,  &OPTIMIZE_COMMAND, &LAPLACE_COMMAND, &VARIATIONAL_COMMAND,
+    &EVIDENCE_COMMAND, &COMPARE_COMMAND, &EXACT_COMMAND,    &PREDICT_COMMAND, &SUMMARY_COMMAND,
+    &REPORT_COMMAND,   &PLOT_COMMAND,    &CHECK_COMMAND,    &LOGP_COMMAND,    NULL,
 };
 
 static void print_overview(FILE *stream) {
@@ -52,6 +49,7 @@ static int dispatch(int argc, const char **argv) {
 }
 
 int main(int argc, char **argv) {
+    signal(SIGXFSZ, SIG_IGN); /* a file past its limit is then an error like a full disk */
     int status = dispatch(argc, (const char **)argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         perror("error: cannot write the results");

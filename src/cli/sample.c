@@ -1,25 +1,45 @@
 #include <math.h>
+#include <stdlib.h>
 
 #include "cli.h"
 
 enum { CHAINS_MAX = 4096, ITERATIONS_MAX = 1000000000, DEPTH_MAX = 30 };
 
+typedef struct {
+    PosteritySampleOptions options;
+    PosterityRecording recording;
+} Settings;
+
 static PosterityFit *sample(PosterityModel *model, const PosterityRun *run, const void *settings,
                             PosterityError *error) {
-    PosteritySampleOptions options = *(const PosteritySampleOptions *)settings;
+    const Settings *own = settings;
+    PosteritySampleOptions options = own->options;
     options.run = *run;
-    return posterity_sample(model, &options, error);
+    return posterity_sample_recorded(model, &options, &own->recording, error);
+}
+
+static char *join_names(Option names) {
+    size_t size = 1;
+    for (Option name = names; *name; name++)
+        size += strlen(*name) + 1;
+    char *joined = calloc(size, 1), *end = joined;
+    for (Option name = names; joined && *name; name++)
+        end = stpcpy(stpcpy(end, name == names ? "" : ","), *name);
+    return joined;
 }
 
 static int run_sample(Invocation *call) {
     Fitting fitting = {0};
     Option chains = NULL, draws = NULL, warmup = NULL, depth = NULL, acceptance = NULL;
-    Option algorithm = NULL, proposal_sd = NULL, proposal = NULL;
+    Option algorithm = NULL, proposal_sd = NULL, proposal = NULL, keep = NULL, thin = NULL, checkpoint = NULL;
     int keep_warmup = 0;
     struct poptOption sampler[] = {
         VALUE_OPTION("chains", &chains, "N", "how many chains (default: 8)"),
         VALUE_OPTION("draws", &draws, "N", "for each chain (default: 500, and more if R-hat or ESS need them)"),
         VALUE_OPTION("warmup", &warmup, "N", "iterations for each chain (default: until the sampler has settled)"),
+        VALUE_OPTION("thin", &thin, "N", "save one draw in N"),
+        VALUE_OPTION("keep", &keep, "NAMES", "save only these variables, joined by commas; may be repeated"),
+        VALUE_OPTION("checkpoint", &checkpoint, "SECONDS", "how often a long run saves its state (default: 5)"),
         FLAG_OPTION("keep-warmup", &keep_warmup, "save the warm-up draws too"),
         VALUE_OPTION("max-depth", &depth, "N", "a trajectory takes at most 2^N steps (default: 10)"),
         VALUE_OPTION("target-acceptance", &acceptance, "P",
@@ -49,7 +69,20 @@ static int run_sample(Invocation *call) {
         usage_error(call, "--proposal-sd, --proposal and --algorithm nuts exclude one another");
     if (options.algorithm == POSTERITY_METROPOLIS && (depth || (acceptance && (proposal_sd || proposal))))
         usage_error(call, "--%s has no meaning for this sampler", depth ? "max-depth" : "target-acceptance");
-    return fitting_run(&fitting, call, sample, &options);
+    if ((keep || thin) && (proposal_sd || proposal))
+        usage_error(call, "--%s has no meaning for this sampler, which records every step", keep ? "keep" : "thin");
+
+    Settings settings = {options,
+                         {.thin = option_whole(call, "thin", thin, 1, ITERATIONS_MAX, 1),
+                          .checkpoint_seconds = option_real(call, "checkpoint", checkpoint, 0, INFINITY, 0)}};
+    char *names = keep ? join_names(keep) : NULL;
+    if (keep && !names)
+        return show_error(&(PosterityError){"out of memory"});
+    settings.recording.keep = names;
+    fitting.claimed = &settings.recording.folder;
+    int status = fitting_run(&fitting, call, sample, &settings);
+    free(names);
+    return status;
 }
 
 const Command SAMPLE_COMMAND = {

@@ -45,13 +45,14 @@ ProgressBar progress_start(void) {
     return (ProgressBar){.terminal = isatty(STDERR_FILENO), .start = seconds_now()};
 }
 
-static void draw_bar(const PosterityProgress *progress, double elapsed) {
+static void draw_bar(const PosterityProgress *progress, double elapsed, size_t first_done) {
     double share = progress->done < progress->total ? (double)progress->done / (double)progress->total : 1;
     char bar[BAR_WIDTH + 1] = {0}, left[32] = "", line[160];
     for (int i = 0; i < BAR_WIDTH; i++)
         bar[i] = i < (int)(share * BAR_WIDTH) ? '#' : '.';
-    if (share > 0) {
-        long seconds = (long)(elapsed * (1 - share) / share) + 1;
+    if (progress->done > first_done) {
+        long seconds =
+            (long)(elapsed * (1 - share) * (double)progress->total / (double)(progress->done - first_done)) + 1;
         snprintf(left, sizeof left, "  %ld:%02ld left", seconds / 60, seconds % 60);
     }
     snprintf(line, sizeof line, "%-8s [%s] %3d%%%s  %zu divergence%s", progress->stage, bar, (int)(100 * share), left,
@@ -67,8 +68,10 @@ static void draw_bar(const PosterityProgress *progress, double elapsed) {
 bool progress_update(void *context, const PosterityProgress *progress) {
     ProgressBar *bar = context;
     double elapsed = seconds_now() - bar->start;
+    if (bar->first_done == SIZE_MAX)
+        bar->first_done = progress->done;
     if (bar->terminal && elapsed > QUIET_SECONDS) {
-        draw_bar(progress, elapsed);
+        draw_bar(progress, elapsed, bar->first_done);
         bar->shown = true;
     }
     return !interruption;

@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 static const double ROUNDING = 1e-14; /* a spread this small beside the mean is arithmetic, not uncertainty */
 
@@ -18,6 +16,7 @@ Draws *draws_create(const ModelColumn *columns, size_t column_count, const char 
         return NULL;
     }
     *draws = (Draws){.chains = chains,
+                     .thin = 1,
                      .method_columns = method_columns,
                      .method_column_count = method_column_count,
                      .columns = columns,
@@ -28,18 +27,11 @@ Draws *draws_create(const ModelColumn *columns, size_t column_count, const char 
 void draws_free(Draws *draws) {
     if (!draws)
         return;
-    free(draws->kept.values);
-    free(draws->warmup.values);
+    draws_release(&draws->kept);
+    draws_release(&draws->warmup);
     free(draws->points);
     arena_free(&draws->arena);
     free(draws);
-}
-
-/* A row of a wide table touches a page for each column. This is only advice, so its failure does not matter. */
-static void ask_for_huge_pages(double *values, size_t bytes) {
-    size_t before = (uintptr_t)values % (size_t)sysconf(_SC_PAGESIZE);
-    if (bytes >= 8 << 20)
-        madvise((char *)values - before, before + bytes, MADV_HUGEPAGE);
 }
 
 bool draws_resize(const Draws *draws, DrawTable *table, size_t rows, Error *error) {
@@ -50,16 +42,20 @@ bool draws_resize(const Draws *draws, DrawTable *table, size_t rows, Error *erro
         table->rows = rows;
         return true;
     }
-    double bytes = (double)series * (double)rows * sizeof(double);
-    double *values = bytes < 0x1p62 ? realloc(table->values, series * rows * sizeof(double) + 1) : NULL;
-    if (!values)
-        return error_set(error,
-                         "error: %zu chains of %zu draws of %zu values need %.3g GB, which is more memory than is free",
-                         draws->chains, rows, draws_width(draws), bytes / 1e9);
-    ask_for_huge_pages(values, (size_t)bytes);
+    if (!draws_reserve(draws, table, (double)series * (double)rows, error))
+        return false;
     for (size_t s = series; old > 0 && s-- > 1;)
-        memmove(values + s * rows, values + s * old, old * sizeof(double));
-    *table = (DrawTable){rows, values};
+        memmove(table->values + s * rows, table->values + s * old, old * sizeof(double));
+    table->rows = rows;
+    return true;
+}
+
+bool draws_have_parameters(const Draws *draws, const Model *model) {
+    size_t all;
+    const ModelColumn *columns = model_columns(model, &all);
+    for (size_t c = 0; c < model_parameter_column_count(model); c++)
+        if (c >= draws->column_count || strcmp(columns[c].name, draws->columns[c].name) != 0)
+            return false;
     return true;
 }
 

@@ -11,6 +11,8 @@ enum { NOTES_MAX = 16 };
 typedef struct {
     size_t rows; /* per chain */
     double *values;
+    size_t mapped;  /* bytes of a file that hold the values; 0 if they come from malloc */
+    int descriptor; /* of that file, which has no name */
 } DrawTable;
 
 /* A table's columns are the method's own ("lp__" and so on), then the model's. */
@@ -24,6 +26,10 @@ typedef struct {
     DrawTable kept;
     DrawTable warmup;         /* has rows only when they were asked for */
     size_t warmup_iterations; /* per chain, whether kept or not */
+    size_t thin;              /* iterations for each row */
+    size_t divergences;       /* since warm-up, in the iterations between rows too; only the sampler sets it */
+    bool unfinished;          /* the run was stopped before it had all its rows */
+    const char *folder;       /* borrowed; NULL, or where a table that is too large for memory may lie */
 
     /* Of the kept table, one for each of the model's columns; NULL unless the method had to work them out. */
     const Summary *summaries;
@@ -48,11 +54,21 @@ typedef struct {
 /* With empty tables. NULL on failure. */
 Draws *draws_create(const ModelColumn *columns, size_t column_count, const char *const *method_columns,
                     size_t method_column_count, size_t chains, Error *error);
-/* Also frees the tables' values and the points, which come from malloc. Accepts NULL. */
+/* Also frees the tables' values, and the points, which come from malloc. Accepts NULL. */
 void draws_free(Draws *draws);
+
+/* Gives a table room for that many values in all, and keeps those that it has where they are. */
+bool draws_reserve(const Draws *draws, DrawTable *table, double count, Error *error);
+void draws_release(DrawTable *table);
+/* Fails if the draws' folder cannot possibly take that many rows as text. */
+bool draws_check_room(const Draws *draws, size_t rows, Error *error);
 
 /* Gives one of the draws' tables `rows` rows per chain. Rows that it had keep their values; new ones are not set. */
 bool draws_resize(const Draws *draws, DrawTable *table, size_t rows, Error *error);
+
+/* Whether the draws open with all of the model's parameters. */
+bool draws_have_parameters(const Draws *draws, const Model *model);
+#define PARAMETERS_NOT_KEPT "error: this needs all of the parameters, but the fit kept only some variables"
 
 /* Sets draws->summaries from the kept table as it is now. */
 bool draws_summarize(Draws *draws, int threads, Error *error);

@@ -1,6 +1,7 @@
 #include "fit/generate.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "infer/mcmc/ensemble.h"
@@ -22,6 +23,7 @@ struct Generator {
     Member *members;
     Team *team;
     atomic_bool stopped;
+    RejectedDraws earlier;
 
     /* The current call of generator_fill. */
     const double *points;
@@ -72,7 +74,9 @@ ModelRunner *generator_runner(Generator *generator, int member, int lanes, Error
 static bool fill_batch(const Generator *generator, Member *member, size_t start, size_t busy) {
     const Draws *draws = generator->draws;
     size_t dimension = draws->dimension, places[LANES_MAX];
-    size_t held = 0;
+    const size_t *sources = generator->options.sources;
+    size_t held = 0, width;
+    model_columns(generator->options.model, &width);
     if (generator->options.discrete)
         model_discrete(generator->options.model, &held);
     bool kept = generator->table == &draws->kept;
@@ -80,7 +84,7 @@ static bool fill_batch(const Generator *generator, Member *member, size_t start,
     for (size_t l = 0; l < LANES_MAX; l++) {
         size_t draw = start + (l < busy ? l : 0), chain = draw / generator->count;
         size_t row = generator->first + draw % generator->count;
-        Random random = random_stream(generator->options.seed, STREAM_GENERATED, chain, 2 * row + kept);
+        Random random = random_stream(generator->options.seed, STREAM_GENERATED, chain, 2 * row * draws->thin + kept);
         keys[l] = random_bits(&random);
         places[l] = chain * generator->table->rows + row;
         for (size_t i = 0; i < dimension; i++)
@@ -95,15 +99,16 @@ static bool fill_batch(const Generator *generator, Member *member, size_t start,
     bool adjacent = places[LANES_MAX - 1] == places[0] + LANES_MAX - 1;
     for (size_t k = 0; k < draws->column_count; k++) {
         double *column = draws_column(draws, generator->table, draws->method_column_count + k);
+        const double *lanes = member->columns + (sources ? sources[k] : k) * LANES_MAX;
         if (adjacent)
-            memcpy(column + places[0], member->columns + k * LANES_MAX, LANES_MAX * sizeof *column);
+            memcpy(column + places[0], lanes, LANES_MAX * sizeof *column);
         for (size_t l = 0; !adjacent && l < busy; l++)
-            column[places[l]] = member->columns[k * LANES_MAX + l];
+            column[places[l]] = lanes[l];
     }
     /* The runner's own count takes in idle lanes and warm-up. */
-    if (kept && draws->column_count > 0 && runner_rejection(member->wide, &reason) > rejected)
+    if (kept && width > 0 && runner_rejection(member->wide, &reason) > rejected)
         for (size_t l = 0; l < busy; l++)
-            member->rejected += isnan(member->columns[(draws->column_count - 1) * LANES_MAX + l]) != 0;
+            member->rejected += isnan(member->columns[(width - 1) * LANES_MAX + l]) != 0;
     return true;
 }
 
@@ -158,16 +163,27 @@ bool generator_fill(Generator *generator, const double *points, const Draws *dra
     return !generator->stopped || error_set(error, "error: sampling was cancelled");
 }
 
-void generator_report(const Generator *generator, Draws *draws) {
-    size_t rejected = 0;
-    const char *reason = NULL;
+RejectedDraws generator_rejections(const Generator *generator) {
+    RejectedDraws rejections = generator->earlier;
     for (int i = 0; i < generator->options.threads; i++) {
         const Member *member = &generator->members[i];
-        if (member->rejected > 0 && rejected == 0)
+        const char *reason = NULL;
+        if (member->rejected > 0 && rejections.count == 0)
             runner_rejection(member->wide, &reason);
-        rejected += member->rejected;
+        if (reason)
+            snprintf(rejections.reason, sizeof rejections.reason, "%.*s", (int)strcspn(reason, "\n"), reason);
+        rejections.count += member->rejected;
     }
-    if (reason)
-        draws_note(draws, "Generated quantities are NaN in %zu of %zu draws, where they were rejected: %.*s", rejected,
-                   draws->chains * draws->kept.rows, (int)strcspn(reason, "\n"), reason);
+    return rejections;
+}
+
+void generator_recall(Generator *generator, const RejectedDraws *earlier) {
+    generator->earlier = *earlier;
+}
+
+void generator_report(const Generator *generator, Draws *draws) {
+    RejectedDraws rejections = generator_rejections(generator);
+    if (rejections.reason[0])
+        draws_note(draws, "Generated quantities are NaN in %zu of %zu draws, where they were rejected: %s",
+                   rejections.count, draws->chains * draws->kept.rows, rejections.reason);
 }

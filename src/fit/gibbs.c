@@ -64,7 +64,11 @@ Gibbs *gibbs_create(Arena *arena, const Model *model, size_t chains, int threads
     return gibbs;
 }
 
-const double *gibbs_values(const Gibbs *gibbs, size_t chain) {
+Random *gibbs_stream(const Gibbs *gibbs, size_t chain) {
+    return &gibbs->walkers[chain].random;
+}
+
+double *gibbs_values(const Gibbs *gibbs, size_t chain) {
     return gibbs->walkers[chain].values;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/random.h"
 #include "model/discrete/discrete.h"
 
 typedef struct Gibbs Gibbs;
@@ -29,4 +30,6 @@ void gibbs_load(const Gibbs *gibbs, GibbsBatch batch);
  * chain l; without continuous parameters, `points` may be NULL. */
 bool gibbs_sweep(Gibbs *gibbs, GibbsBatch batch, const double *const *points, Error *error);
 
-const double *gibbs_values(const Gibbs *gibbs, size_t chain);
+/* All of a chain's state. */
+double *gibbs_values(const Gibbs *gibbs, size_t chain);
+Random *gibbs_stream(const Gibbs *gibbs, size_t chain);

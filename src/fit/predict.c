@@ -144,12 +144,9 @@ static void add_column(Study *study, ModelColumn *columns, size_t *count, ModelC
 /* The new columns are NaN. */
 static void widen(Study *study, DrawTable *table, size_t more) {
     size_t length = study->draws->chains * table->rows, width = draws_width(study->draws);
-    double *values = realloc(table->values, (width + more) * length * sizeof *values + 1);
-    if (!values)
-        trap_raise(&study->trap, "error: out of memory");
-    table->values = values;
+    study_require(study, draws_reserve(study->draws, table, (double)((width + more) * length), study->trap.error));
     for (size_t i = width * length; i < (width + more) * length; i++)
-        values[i] = NAN;
+        table->values[i] = NAN;
 }
 
 void predict_missing(Study *study, const Dataset *data) {
@@ -159,6 +156,10 @@ void predict_missing(Study *study, const Dataset *data) {
         draws_note(draws, "Over %d missing values are not predicted unasked; predict draws them.", MISSING_DRAWN_MAX);
     if (missing == 0 || missing > MISSING_DRAWN_MAX)
         return;
+    if (!draws_have_parameters(draws, study->model)) {
+        draws_note(draws, "The missing values are not predicted, since that needs all of the parameters to be kept.");
+        return;
+    }
     Error refusal;
     Query *query = query_create_missing(study->model, data, LANES_MAX, &refusal);
     if (!query) {

@@ -1,54 +1,17 @@
 #include "fit/sample.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "fit/extend.h"
-#include "fit/generate.h"
-#include "fit/gibbs.h"
+#include "fit/keep.h"
+#include "fit/run.h"
 #include "fit/trouble.h"
 #include "infer/mcmc/starts.h"
-#include "infer/mcmc/warmup.h"
 #include "infer/nuts/nuts.h"
-#include "model/noncentre.h"
 
 _Static_assert((int)SAMPLE_DEPTH_LIMIT <= (int)NUTS_DEPTH_LIMIT, "NUTS must have room for the deepest tree");
 
-static const double PROGRESS_SECONDS = 0.05;
-enum { THREADS_LIMIT = 256, BUFFER_VALUES = 1 << 22, GIBBS_WARMUP = 200 };
-
-typedef struct {
-    const Model *model;
-    SampleOptions options;
-    Trap trap;
-    Arena arena;
-    Draws *draws;
-    Generator *generator;
-    Ensemble *ensemble; /* NULL for a model without parameters */
-    Warmup *warmup;     /* NULL once it is over */
-    Gibbs *gibbs;       /* NULL unless there are discrete parameters that cannot be summed out */
-    double constant;    /* that lp__ adds to the density */
-    bool step_was_cut, cancelled;
-
-    /* If set, the chains move in these coordinates. Each thread has a workspace, and so does the driver. */
-    const Noncentring *noncentring;
-    Noncentred *workspaces[THREADS_LIMIT], *own_workspace;
-    double *log_jacobians;
-
-    /* Where transitions are being recorded: rows from `first` of the table, which may be NULL. Their unconstrained
-     * points wait in the buffer, `count` to a chain, until the model's columns are made from them. */
-    DrawTable *table;
-    size_t first, count, buffer_rows;
-    double *buffer;
-    size_t held; /* how many discrete values the Gibbs steps hold for each chain */
-    double *held_buffer;
-
-    size_t planned; /* iterations per chain in the whole run, as now foreseen */
-    size_t wanted;  /* kept rows per chain */
-    size_t warmup_divergences;
-    double next_progress;
-} Run;
+enum { BUFFER_VALUES = 1 << 22, GIBBS_WARMUP = 200 };
 
 static bool check_options(const SampleOptions *options, Error *error) {
     if (options->chains < 1 || options->chains > SAMPLE_CHAINS_LIMIT)
@@ -58,6 +21,8 @@ static bool check_options(const SampleOptions *options, Error *error) {
         return error_set(error, "error: the number of draws must be at least 1, not %ld", options->draws);
     if (options->warmup < 0 && options->warmup != SAMPLE_AUTOMATIC)
         return error_set(error, "error: the number of warm-up iterations must be at least 0, not %ld", options->warmup);
+    if (options->thin < 1 || options->thin > SAMPLE_THIN_LIMIT)
+        return error_set(error, "error: the thinning must be from 1 to %d, not %ld", SAMPLE_THIN_LIMIT, options->thin);
     if (options->threads < 0)
         return error_set(error, "error: the number of threads must be at least 0, not %d", options->threads);
     if (options->max_depth < 1 || options->max_depth > SAMPLE_DEPTH_LIMIT)
@@ -95,12 +60,6 @@ static bool seat_chains(void *context, int member, size_t first, bool move, Erro
     return !move || gibbs_sweep(run->gibbs, batch, points, error);
 }
 
-static void hold_discrete(const Run *run, size_t chain, size_t iteration) {
-    if (run->gibbs)
-        memcpy(run->held_buffer + (chain * run->count + iteration) * run->held, gibbs_values(run->gibbs, chain),
-               run->held * sizeof(double));
-}
-
 static bool pin_start(void *context, size_t chain, double *point, Error *error) {
     const Run *run = context;
     const Dataset *values = run->options.init_count ? run->options.inits[chain % run->options.init_count] : NULL;
@@ -119,131 +78,11 @@ static void explain_start(void *context, const double *point, Error *reason) {
     model_explain(((Run *)context)->model, point, reason);
 }
 
-static bool report_progress(void *context) {
-    Run *run = context;
-    if (!run->options.progress || clock_seconds() < run->next_progress)
-        return true;
-    run->next_progress = clock_seconds() + PROGRESS_SECONDS;
-    size_t chains = run->draws->chains;
-    SampleProgress progress = {.warming_up = run->ensemble && run->table != &run->draws->kept,
-                               .done = run->ensemble ? ensemble_iterations(run->ensemble) : chains * run->first,
-                               .total = chains * run->planned};
-    if (run->ensemble && !progress.warming_up)
-        progress.divergences = ensemble_divergences(run->ensemble) - run->warmup_divergences;
-    run->cancelled = !run->options.progress(run->options.progress_context, &progress);
-    return !run->cancelled;
-}
-
-static void observe(void *context, size_t chain_index, size_t iteration) {
-    const Run *run = context;
-    const Chain *chain = ensemble_chain(run->ensemble, chain_index);
-    if (run->table) {
-        const Draws *draws = run->draws;
-        size_t place = chain_index * run->table->rows + run->first + iteration;
-        run->table->values[place] = ensemble_log_density(run->ensemble, chain_index) + run->constant;
-        for (size_t k = 1; k < draws->method_column_count; k++)
-            draws_column(draws, run->table, k)[place] = chain->columns[k];
-        memcpy(run->buffer + (chain_index * run->count + iteration) * draws->dimension, chain->current->position,
-               draws->dimension * sizeof(double));
-        hold_discrete(run, chain_index, iteration);
-    }
-    if (run->warmup)
-        warmup_observe(run->warmup, chain_index);
-}
-
-/* With nothing to sample, every transition stays where it is. */
-static void record_stillness(const Run *run) {
-    for (size_t k = 0; k < run->draws->method_column_count; k++)
-        for (size_t c = 0; c < run->draws->chains; c++)
-            for (size_t row = run->first; row < run->first + run->count; row++)
-                draws_column(run->draws, run->table, k)[c * run->table->rows + row] = k == 0 ? run->constant : 0;
-}
-
-/* Without continuous parameters, a transition is a Gibbs sweep alone. */
-static bool sweep_chains(Run *run, size_t iterations, Error *error) {
-    GibbsBatch batch = {.runner = generator_runner(run->generator, 0, LANES_MAX, error)};
-    Density density = runner_density(batch.runner);
-    for (; batch.first < run->draws->chains; batch.first += LANES_MAX) {
-        for (size_t i = 0; i < iterations; i++) {
-            double log_densities[LANES_MAX];
-            if (!report_progress(run))
-                return error_set(error, "error: sampling was cancelled");
-            if (!gibbs_sweep(run->gibbs, batch, NULL, error) ||
-                !density.evaluate(density.context, run->buffer, log_densities, NULL, error))
-                return false;
-            for (size_t l = 0, c = batch.first; run->table && l < LANES_MAX && c < run->draws->chains; l++, c++) {
-                run->table->values[c * run->table->rows + run->first + i] += log_densities[l];
-                hold_discrete(run, c, i);
-            }
-        }
-    }
-    return true;
-}
-
-/* What is recorded is in the declared coordinates, lp__ too. */
-static void undo_noncentring(const Run *run) {
-    for (size_t c = 0; c < run->draws->chains; c++) {
-        noncentred_to_declared(run->own_workspace, run->buffer + c * run->count * run->draws->dimension, run->count,
-                               run->log_jacobians);
-        for (size_t i = 0; i < run->count; i++)
-            run->table->values[c * run->table->rows + run->first + i] -= run->log_jacobians[i];
-    }
-}
-
-static void keep_points(const Run *run) {
-    size_t dimension = run->draws->dimension;
-    for (size_t c = 0; c < run->draws->chains; c++)
-        memcpy(run->draws->points + (c * run->table->rows + run->first) * dimension,
-               run->buffer + c * run->count * dimension, run->count * dimension * sizeof(double));
-}
-
-static bool grow_points(Draws *draws, size_t old_rows, Error *error) {
-    size_t before = old_rows * draws->dimension, after = draws->kept.rows * draws->dimension;
-    double *points = realloc(draws->points, draws->chains * after * sizeof(double) + 1);
-    if (!points)
-        return error_set(error, "error: out of memory");
-    for (size_t c = draws->chains; c-- > 1;)
-        memmove(points + c * after, points + c * before, before * sizeof(double));
-    draws->points = points;
-    return true;
-}
-
-static bool advance(Run *run, size_t iterations, Error *error) {
-    if (!run->ensemble)
-        return !run->gibbs || sweep_chains(run, iterations, error);
-    size_t expected = run->planned - ensemble_iterations(run->ensemble) / run->draws->chains;
-    return ensemble_advance(run->ensemble, iterations, expected, error);
-}
-
-/* Lengthens every chain by that many rows of the table. */
-static bool record(Run *run, DrawTable *table, size_t iterations, Error *error) {
-    run->table = table;
-    run->first = table->rows;
-    bool with_points = run->options.keep_points && table == &run->draws->kept;
-    if (!draws_resize(run->draws, table, table->rows + iterations, error) ||
-        (with_points && !grow_points(run->draws, run->first, error)))
-        return false;
-    for (; run->first < table->rows; run->first += run->count) {
-        run->count = table->rows - run->first < run->buffer_rows ? table->rows - run->first : run->buffer_rows;
-        if (!run->ensemble)
-            record_stillness(run);
-        if (!advance(run, run->count, error))
-            return false;
-        if (run->noncentring)
-            undo_noncentring(run);
-        if (with_points)
-            keep_points(run);
-        if (!generator_fill(run->generator, run->buffer, run->draws, table, run->first, run->count, error))
-            return false;
-    }
-    return true;
-}
-
 static size_t first_draws(const Run *run) {
-    return run->options.draws == SAMPLE_AUTOMATIC ? SAMPLE_DRAWS : (size_t)run->options.draws;
+    return run->options.draws == SAMPLE_AUTOMATIC ? SAMPLE_DRAWS : run_rows(run, (size_t)run->options.draws);
 }
 
-static bool start_chains(Run *run, Error *error) {
+static void create_chains(Run *run) {
     const SampleOptions *options = &run->options;
     run->ensemble = ensemble_create(&run->arena, &(EnsembleOptions){.sampler = options->sampler,
                                                                     .dimension = run->draws->dimension,
@@ -253,22 +92,26 @@ static bool start_chains(Run *run, Error *error) {
                                                                     .threads = options->threads,
                                                                     .context = run,
                                                                     .open = open_density,
-                                                                    .observe = observe,
+                                                                    .observe = run_observe,
                                                                     .seat = run->gibbs ? seat_chains : NULL,
-                                                                    .poll = report_progress});
-    return starts_find(run->ensemble, &run->arena, &(StartHooks){run, pin_start, explain_start}, error);
+                                                                    .poll = run_poll});
+}
+
+static void report_tuning(Run *run) {
+    Draws *draws = run->draws;
+    const Chain *chain = ensemble_chain(run->ensemble, 0);
+    draws->step_size = chain->step;
+    draws->metric_rank = chain->metric->rank;
+    draws->inverse_metric = ARENA_NEW(&draws->arena, double, draws->dimension);
+    if (draws->inverse_metric)
+        metric_diagonal(chain->metric, draws->inverse_metric);
 }
 
 static void report_warmup(Run *run) {
     Draws *draws = run->draws;
     WarmupOutcome outcome = warmup_outcome(run->warmup);
     const Chain *chain = ensemble_chain(run->ensemble, 0);
-    draws->step_size = chain->step;
     draws->target_acceptance = outcome.target_acceptance;
-    draws->metric_rank = chain->metric->rank;
-    draws->inverse_metric = ARENA_NEW(&draws->arena, double, draws->dimension);
-    if (draws->inverse_metric)
-        metric_diagonal(chain->metric, draws->inverse_metric);
     draws->warmup_evaluations = ensemble_evaluations(run->ensemble);
     run->step_was_cut = outcome.step_cut > 1;
     if (run->step_was_cut)
@@ -278,13 +121,15 @@ static void report_warmup(Run *run) {
 
 static bool warm_up(Run *run, Error *error) {
     Draws *draws = run->draws;
+    if (!starts_find(run->ensemble, &run->arena, &(StartHooks){run, pin_start, explain_start}, error))
+        return false;
     WarmupOptions options = {run->options.warmup, run->options.target_acceptance, model_gradient_cost(run->model)};
     run->warmup = warmup_create(run->ensemble, &run->arena, &options);
     for (size_t length; (length = warmup_plan(run->warmup)) > 0; warmup_digest(run->warmup)) {
-        run->planned = draws->warmup_iterations + warmup_remaining(run->warmup) + first_draws(run);
-        if (!(run->options.keep_warmup ? record(run, &draws->warmup, length, error) : advance(run, length, error)))
+        run->planned =
+            draws->warmup_iterations + warmup_remaining(run->warmup) + run->wanted * (size_t)run->options.thin;
+        if (!run_warm(run, length, error))
             return false;
-        draws->warmup_iterations += length;
     }
     report_warmup(run);
     run->warmup_divergences = ensemble_divergences(run->ensemble);
@@ -311,42 +156,29 @@ static bool start_gibbs(Run *run, ModelRunner *runner, Error *error) {
     Draws *draws = run->draws;
     draws_note(draws, "The discrete parameters take Gibbs steps: they cannot be summed out, because %s.",
                model_discrete_obstacle(run->model));
-    run->gibbs = gibbs_create(&run->arena, run->model, draws->chains, options->threads, options->seed, error);
     for (size_t first = 0; first < draws->chains; first += LANES_MAX)
-        if (!run->gibbs ||
-            !gibbs_start(run->gibbs, (GibbsBatch){runner, 0, first}, options->inits, options->init_count, error))
+        if (!gibbs_start(run->gibbs, (GibbsBatch){runner, 0, first}, options->inits, options->init_count, error))
             return false;
-    if (draws->dimension)
-        return true;
-    draws->warmup_iterations = options->warmup == SAMPLE_AUTOMATIC ? GIBBS_WARMUP : (size_t)options->warmup;
-    return options->keep_warmup && draws->warmup_iterations
-               ? record(run, &draws->warmup, draws->warmup_iterations, error)
-               : advance(run, draws->warmup_iterations, error);
+    return draws->dimension ||
+           run_warm(run, options->warmup == SAMPLE_AUTOMATIC ? GIBBS_WARMUP : (size_t)options->warmup, error);
 }
 
 static bool draw_wanted(Run *run, Error *error) {
-    Draws *draws = run->draws;
-    double start = clock_seconds();
     bool open_ended = run->options.draws == SAMPLE_AUTOMATIC && (run->ensemble || run->gibbs);
-    run->planned = draws->warmup_iterations + run->wanted;
-    if (!record(run, &draws->kept, run->wanted - draws->kept.rows, error) ||
-        (open_ended && !extend_decide(draws, run->options.threads, &run->wanted, error)))
-        return false;
-    if (run->ensemble)
-        draws->sampling_evaluations = ensemble_evaluations(run->ensemble) - draws->warmup_evaluations;
-    draws->sampling_seconds += clock_seconds() - start;
-    return true;
+    run->last_tally = clock_seconds();
+    bool good =
+        run_draw(run, error) && (!open_ended || extend_decide(run->draws, run->options.threads, &run->wanted, error));
+    run_tally(run);
+    return good;
 }
 
-/* Warms up and makes the first draws. */
-static bool begin(Run *run, Error *error) {
-    if (setjmp(run->trap.jump))
-        return false;
+/* Makes all that the chains work with. Returns the driver's runner, or NULL on failure. */
+static ModelRunner *equip(Run *run, Error *error) {
+    const SampleOptions *options = &run->options;
     Draws *draws = run->draws;
-    double start = clock_seconds();
-    run->next_progress = start + PROGRESS_SECONDS;
-    run->planned = run->wanted = first_draws(run);
-    draws->dimension = model_dimension(run->model);
+    const size_t *sources = options->keep ? keep_variables(draws, options->keep, error) : NULL;
+    if ((options->keep && !sources) || !draws_check_room(draws, run->wanted, error))
+        return NULL;
     size_t row_values = draws->chains * draws->dimension;
     if (model_discrete_obstacle(run->model))
         model_discrete(run->model, &run->held);
@@ -354,33 +186,57 @@ static bool begin(Run *run, Error *error) {
     if (run->held)
         run->held_buffer = arena_take(&run->arena, run->buffer_rows * draws->chains * run->held, sizeof(double));
     run->buffer = arena_take(&run->arena, run->buffer_rows * row_values, sizeof(double));
-    run->generator =
-        generator_create(&run->arena, &(GeneratorOptions){run->model, run->options.seed, run->options.threads, run,
-                                                          report_progress, run->held_buffer});
+    run->generator = generator_create(&run->arena, &(GeneratorOptions){run->model, options->seed, options->threads, run,
+                                                                       run_poll, run->held_buffer, sources});
     ModelRunner *runner = generator_runner(run->generator, 0, LANES_MAX, error);
     if (!runner)
-        return false;
+        return NULL;
     run->constant = isfinite(runner_constant(runner)) ? runner_constant(runner) : 0;
-
     if (run->noncentring) {
         run->log_jacobians = arena_take(&run->arena, run->buffer_rows, sizeof(double));
         run->own_workspace = noncentred_create(run->noncentring, runner_density(runner), error);
-        if (!run->own_workspace)
-            return false;
     }
-    if (run->held && !start_gibbs(run, runner, error))
+    if (run->held)
+        run->gibbs = gibbs_create(&run->arena, run->model, draws->chains, options->threads, options->seed, error);
+    if (draws->dimension)
+        create_chains(run);
+    if (options->checkpoints)
+        run->journal.path = arena_format(&run->arena, "%s/%s", options->checkpoints,
+                                         run->noncentring ? CHECKPOINTS_NONCENTRED : CHECKPOINTS_DECLARED);
+    return (run->noncentring && !run->own_workspace) || (run->held && !run->gibbs) ? NULL : runner;
+}
+
+static bool start_from_seed(Run *run, ModelRunner *runner, Error *error) {
+    if (run->gibbs && !start_gibbs(run, runner, error))
         return false;
-    if (draws->dimension == 0 ? !run->gibbs && !check_density(run, runner, error)
-                              : !start_chains(run, error) || !warm_up(run, error))
+    return run->ensemble ? warm_up(run, error) : run->gibbs || check_density(run, runner, error);
+}
+
+/* Warms up, or goes to the last checkpoint, and makes the first draws. */
+static bool begin(Run *run, Error *error) {
+    if (setjmp(run->trap.jump))
         return false;
-    draws->warmup_seconds = clock_seconds() - start;
+    double start = run->last_checkpoint = clock_seconds();
+    run->next_progress = start + PROGRESS_SECONDS;
+    run->planned = run->wanted = first_draws(run);
+    ModelRunner *runner = equip(run, error);
+    if (!runner || !checkpoint_restore(run, error))
+        return false;
+    if (run->checkpoints == 0) {
+        if (!start_from_seed(run, runner, error))
+            return false;
+        run->draws->warmup_seconds = clock_seconds() - start;
+    }
+    if (run->ensemble)
+        report_tuning(run);
     return draw_wanted(run, error);
 }
 
 static bool finish(Run *run, Error *error) {
     if (setjmp(run->trap.jump))
         return false;
-    while (run->wanted > run->draws->kept.rows)
+    run->chosen = true;
+    while (run->wanted > run->drawn)
         if (!draw_wanted(run, error))
             return false;
     generator_report(run->generator, run->draws);
@@ -398,10 +254,16 @@ static bool open_run(Run *run, const Model *model, const SampleOptions *options,
     size_t count;
     const ModelColumn *columns = model_columns(model, &count);
     run->draws = draws_create(columns, count, sampler->columns, sampler->column_count, (size_t)options->chains, error);
-    return run->draws && begin(run, error);
+    if (!run->draws)
+        return false;
+    run->draws->dimension = model_dimension(model);
+    run->draws->thin = (size_t)options->thin;
+    run->draws->folder = options->folder;
+    return begin(run, error);
 }
 
 static void close_run(Run *run) {
+    journal_close(&run->journal);
     ensemble_close(run->ensemble);
     for (int member = 0; member < THREADS_LIMIT; member++)
         noncentred_free(run->workspaces[member]);
@@ -414,14 +276,14 @@ static void close_run(Run *run) {
 static bool judge(Run *run, Trouble *trouble, Error *error) {
     if (!run->draws->summaries && !draws_summarize(run->draws, run->options.threads, error))
         return false;
-    *trouble = trouble_of(run->draws, ensemble_divergences(run->ensemble) - run->warmup_divergences, run->step_was_cut);
+    *trouble = trouble_of(run->draws, run->draws->divergences, run->step_was_cut);
     return true;
 }
 
 /* Where the first draws show trouble, starts again in non-centred coordinates and goes on with the better run. */
 static bool mend(Run *declared, Run *second, Run **chosen, Error *error) {
     Trouble before, after;
-    if (!declared->ensemble || declared->options.sampler != &nuts_sampler ||
+    if (declared->chosen || !declared->ensemble || declared->options.sampler != &nuts_sampler ||
         declared->options.warmup != SAMPLE_AUTOMATIC)
         return true;
     if (!judge(declared, &before, error) ||
@@ -429,8 +291,14 @@ static bool mend(Run *declared, Run *second, Run **chosen, Error *error) {
         return false;
     if (!second->noncentring)
         return true;
-    if (!open_run(second, declared->model, &declared->options, error) || !judge(second, &after, error))
-        return !second->cancelled;
+    bool ran = open_run(second, declared->model, &declared->options, error);
+    if (second->chosen) { /* before its checkpoint */
+        *chosen = second;
+        return ran;
+    }
+    /* Only a failure of the model in these coordinates is a reason to carry on without them. */
+    if (!ran || !judge(second, &after, error))
+        return !second->cancelled && !second->journal.failure;
     if (trouble_is_less(after, before)) {
         *chosen = second;
         second->draws->warmup_seconds += declared->draws->warmup_seconds + declared->draws->sampling_seconds;
@@ -441,12 +309,24 @@ static bool mend(Run *declared, Run *second, Run **chosen, Error *error) {
     return true;
 }
 
+/* Cuts a cancelled run's draws to the rows that it has. */
+static bool leave_unfinished(Run *run, Error *error) {
+    Draws *draws = run->draws;
+    if (run->drawn == 0 || run->options.keep_points)
+        return false;
+    draws->unfinished = true;
+    draws->summaries = NULL;
+    return draws_resize(draws, &draws->kept, run->drawn, error);
+}
+
 Draws *sample_model(const Model *model, const SampleOptions *options, Error *error) {
     Run declared = {0}, noncentred = {0}, *chosen = &declared;
     Draws *draws = NULL;
-    if (check_options(options, error) && open_run(&declared, model, options, error) &&
-        mend(&declared, &noncentred, &chosen, error) && finish(chosen, error)) {
+    bool finished = check_options(options, error) && open_run(&declared, model, options, error) &&
+                    mend(&declared, &noncentred, &chosen, error) && finish(chosen, error);
+    if (finished || ((declared.cancelled || noncentred.cancelled) && leave_unfinished(chosen, error))) {
         draws = chosen->draws;
+        draws->folder = NULL;
         chosen->draws = NULL;
     }
     close_run(&declared);

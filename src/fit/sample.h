@@ -13,7 +13,13 @@ enum {
     SAMPLE_DEPTH = 10,
     SAMPLE_DEPTH_LIMIT = 30,
     SAMPLE_CHAINS_LIMIT = 4096,
+    SAMPLE_THIN_LIMIT = 1000000000,
+    SAMPLE_CHECKPOINT_SECONDS = 5,
 };
+
+/* The files of checkpoints, one for each set of coordinates. */
+#define CHECKPOINTS_DECLARED "declared.bin"
+#define CHECKPOINTS_NONCENTRED "noncentred.bin"
 
 typedef struct {
     bool warming_up;
@@ -24,7 +30,7 @@ typedef struct {
 typedef struct {
     uint64_t seed;
     int chains;
-    long draws;               /* per chain, or SAMPLE_AUTOMATIC */
+    long draws;               /* per chain and before thinning, or SAMPLE_AUTOMATIC */
     long warmup;              /* per chain, or SAMPLE_AUTOMATIC */
     int threads;              /* at most; 0 is as many as there are processors */
     int max_depth;            /* of a NUTS tree */
@@ -37,16 +43,29 @@ typedef struct {
     size_t init_count;
 
     bool keep_warmup, keep_points;
+    long thin;        /* one iteration in this many is recorded */
+    const char *keep; /* the variables to record, as keep_variables takes them; NULL is all */
 
-    /* Called on the calling thread, about 20 times a second. Returning false ends the run with an error. May be NULL.
-     */
+    const char *folder; /* NULL, or where the draws will be saved; a table too large for memory lies there */
+    /* NULL, or a folder for checkpoints, which `prepare` makes before each. Points are not among what they hold. */
+    const char *checkpoints;
+    bool (*prepare)(void *context, Error *error);
+    double checkpoint_seconds; /* about how long a round of sampling lasts */
+    bool resume;               /* from the checkpoints that are there */
+
+    /* Called on the calling thread, about 20 times a second. Returning false stops the run, which gives unfinished
+     * draws if every chain has some, and otherwise an error. May be NULL. */
     bool (*progress)(void *context, const SampleProgress *progress);
-    void *progress_context;
+    void *context;
 } SampleOptions;
 
 static inline SampleOptions sample_defaults(void) {
-    return (SampleOptions){
-        .chains = SAMPLE_CHAINS, .draws = SAMPLE_AUTOMATIC, .warmup = SAMPLE_AUTOMATIC, .max_depth = SAMPLE_DEPTH};
+    return (SampleOptions){.chains = SAMPLE_CHAINS,
+                           .draws = SAMPLE_AUTOMATIC,
+                           .warmup = SAMPLE_AUTOMATIC,
+                           .max_depth = SAMPLE_DEPTH,
+                           .thin = 1,
+                           .checkpoint_seconds = SAMPLE_CHECKPOINT_SECONDS};
 }
 
 /* NUTS's own columns are CmdStan's seven, from lp__ to energy__, also for a model without parameters.

@@ -200,6 +200,8 @@ void study_ask(Study *study, Query *query, size_t count, const double *values, c
 
 double *study_values(Study *study, const Draws *draws, size_t first, size_t count) {
     size_t width = model_parameter_column_count(study->model);
+    if (first == 0 && !draws_have_parameters(draws, study->model))
+        trap_raise(&study->trap, PARAMETERS_NOT_KEPT);
     double *values = ARENA_NEW(&study->arena, double, count *width);
     for (size_t c = 0; c < width; c++) {
         const double *column = draws_column(draws, &draws->kept, draws->method_column_count + c) + first;

@@ -33,15 +33,8 @@ bool scene_consult(Scene *scene, const char *opening, JobBody *body, void *conte
 }
 
 bool scene_has_parameters(const Scene *scene) {
-    if (!scene->fit->model)
-        return false;
-    const Model *model = scene->fit->model->compiled;
-    size_t all, count = model_parameter_column_count(model);
-    const ModelColumn *columns = model_columns(model, &all);
-    for (size_t c = 0; c < count; c++)
-        if (c >= scene->draws->column_count || strcmp(columns[c].name, scene->draws->columns[c].name) != 0)
-            return false;
-    return count > 0;
+    const PosterityModel *model = scene->fit->model;
+    return model && posterity_model_parameter_count(model) > 0 && draws_have_parameters(scene->draws, model->compiled);
 }
 
 static bool has_picture(const Scene *scene, size_t column) {
