@@ -80,6 +80,13 @@ PROGRAMS = {
         "", "vector[20] v = a * ones_vector(20); for (x in v) { target += x; v[20] = b; }"
         "array[2] vector[1] w = {[a]', [1]'}; for (x in w) { w[1, 1] = 0; w[2, 1] = b; target += x[1]; }",
         lambda a, b: 20 * a + 2 * b),
+    "an infinite cutpoint": (
+        "", "target += sum(inv_logit((append_row(rep_vector(1, 20), positive_infinity()) - a) / exp(b)));",
+        lambda a, b: 1 + 20 / (1 + math.exp((a - 1) / math.exp(b)))),
+    "missing rows that are never used": (
+        "", "vector[20] x = linspaced_vector(20, 1, 20) / 20, m; x[1] = not_a_number(); m[2:] = a * x[2:];"
+        "target += sum(sin(x * b)[2:]) + sum((m * b)[2:]);",
+        lambda a, b: sum(math.sin(k * b / 20) + a * k * b / 20 for k in range(2, 21))),
     "ints divide as ints": ("", "target += (7 %/% 2) * a + (-7 % 3) * b + 7.0 / 2;", lambda a, b: 3 * a - b + 3.5),
     "overloads": ("real f(int x) { return 1; } real f(real x) { return x; }", "target += f(2) * b + f(a) * 3;", lambda a, b: b + 3 * a),
 }  # fmt: skip

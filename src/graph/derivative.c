@@ -229,6 +229,20 @@ static void propagate(Pass *pass, const Node *node, Slot *slot) {
     }
 }
 
+/* Infinite or missing data, like an open end of a cutpoint or a row that is never used, make partials that are not
+ * finite where the adjoint is 0. */
+static bool computes_with_nonfinite_data(const Pass *pass) {
+    for (size_t place = 0; place < pass->walk.count; place++) {
+        const Node *node = pass->walk.nodes[place];
+        bool spreads = node->op == OP_ADD || node->op == OP_SUBTRACT || node->op == OP_MULTIPLY ||
+                       node->op == OP_DIVIDE || node->op == OP_PACK;
+        for (uint32_t i = 0; spreads && pass->slots[place].active && i < node->count; i++)
+            if (real_is_constant(node->operands[i]) && !constant_is_finite(node->operands[i]))
+                return true;
+    }
+    return false;
+}
+
 void graph_gradient(Graph *graph, Real output, const Real *inputs, Real *adjoints, size_t count) {
     ArenaMark mark = arena_mark(graph->work);
     Real *roots = ARENA_NEW(graph->work, Real, count + 1);
@@ -244,7 +258,7 @@ void graph_gradient(Graph *graph, Real output, const Real *inputs, Real *adjoint
             pass.slots[place].active |= is_active(&pass, node->operands[i]) && has_partial(node, i);
     }
     if (is_active(&pass, output))
-        contribute(&pass, output, (Adjoint){ONE, ONE, false});
+        contribute(&pass, output, (Adjoint){ONE, ONE, computes_with_nonfinite_data(&pass)});
     for (size_t place = pass.walk.count; place-- > 0;)
         propagate(&pass, pass.walk.nodes[place], &pass.slots[place]);
     for (size_t i = 0; i < count; i++) {
