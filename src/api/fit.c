@@ -10,7 +10,7 @@
 /* Columns that were read back, or that the model does not have, still lack their labels. */
 static bool add_labels(const PosterityModel *model, Draws *draws) {
     size_t count;
-    if (!model || draws->columns == model_columns(model->compiled, &count))
+    if (draws->columns == model_columns(model->compiled, &count))
         return true;
     ModelColumn *columns = arena_copy(&draws->arena, draws->columns, draws->column_count, sizeof *columns);
     draws->columns = columns ? columns : draws->columns;
@@ -18,7 +18,7 @@ static bool add_labels(const PosterityModel *model, Draws *draws) {
 }
 
 static void add_data_notes(const PosterityModel *model, Draws *draws) {
-    for (size_t i = 0; model && posterity_model_note(model, i); i++) {
+    for (size_t i = 0; posterity_model_note(model, i); i++) {
         size_t k = 0;
         while (k < draws->note_count && strcmp(draws->notes[k], posterity_model_note(model, i)) != 0)
             k++;
