@@ -35,7 +35,8 @@ static void advance(Text *text, size_t length) {
 
 void text_add(Text *text, const char *bytes, size_t length) {
     if (reserve(text, length)) {
-        memcpy(text->bytes + text->length, bytes, length);
+        if (length) /* an empty text has no bytes */
+            memcpy(text->bytes + text->length, bytes, length);
         advance(text, length);
     }
 }
