@@ -6,7 +6,7 @@
 #include "trace/tracer.h"
 
 /* A shorter loop is unrolled, so that it can be rolled again together with the loops around it. */
-enum { PASSES_MIN = 256, PASSES_MAX = 1000 * 1000 * 1000, GROUP_MIN = 64 };
+enum { PASSES_MIN = 256, PASSES_MAX = 50 * 1000 * 1000, GROUP_MIN = 64 };
 
 /* An output, and what stands for it meanwhile: a tensor of one pass's part, or a total that starts at 0. */
 typedef struct {

@@ -30,6 +30,7 @@ Value call_function(Tracer *tracer, const Function *function, const Value *argum
         Site site = place->site;
         Activity activity = {place->activity, NULL, function->name, site.span, 0};
         place->activity = &activity;
+        work_count(tracer, function->body, 1);
         execute(tracer, function->body);
         place->activity = activity.enclosing;
         place->site = site;

@@ -1,8 +1,5 @@
 #include "trace/tracer.h"
 
-/* Far above any real `while`, yet reached within seconds. */
-enum { WHILE_PASSES_MAX = 50 * 1000 * 1000 };
-
 static Real either(Tracer *tracer, Real a, Real b) {
     if (real_is(a, 0) || real_is(b, 0))
         return real_is(a, 0) ? b : a;
@@ -36,11 +33,13 @@ static void execute_if(Tracer *tracer, const Stmt *stmt) {
 typedef struct {
     Frame before;
     Activity activity;
+    double repeats;
 } Loop;
 
 static void loop_start(Tracer *tracer, Loop *loop, const Variable *counter) {
     Frame *frame = tracer->place.frame;
     loop->before = *frame;
+    loop->repeats = tracer->place.repeats;
     loop->activity.enclosing = tracer->place.activity;
     frame->broken = frame->continued = ZERO;
     if (counter && !frame->in_library) {
@@ -54,6 +53,7 @@ bool loop_pass(Tracer *tracer, const Stmt *body) {
     Frame *frame = tracer->place.frame;
     Real live = frame->live, broken = frame->broken;
     unsigned returns = frame->returns;
+    work_count(tracer, body, (double)tracer->place.width);
     execute(tracer, body);
     bool none_left_early = frame->returns == returns && real_same(frame->broken, broken);
     Real going_on = either(tracer, frame->live, frame->continued);
@@ -70,6 +70,7 @@ static void loop_end(Tracer *tracer, const Loop *loop) {
     frame->broken = loop->before.broken;
     frame->continued = loop->before.continued;
     tracer->place.activity = loop->activity.enclosing;
+    tracer->place.repeats = loop->repeats;
 }
 
 static void execute_for(Tracer *tracer, const Stmt *stmt) {
@@ -77,6 +78,7 @@ static void execute_for(Tracer *tracer, const Stmt *stmt) {
     Slot *counter = &tracer->place.frame->slots[stmt->variable->slot];
     Loop loop;
     loop_start(tracer, &loop, stmt->variable);
+    work_foresee(tracer, stmt, (double)(last - first + 1));
     for (int64_t i = batch_loop(tracer, stmt, first, last) ? last + 1 : first; i <= last; i++) {
         counter->value = value_int(real_number((double)i));
         if (!loop_pass(tracer, stmt->body))
@@ -116,14 +118,13 @@ static void execute_while(Tracer *tracer, const Stmt *stmt) {
     Frame *frame = tracer->place.frame;
     Loop loop;
     loop_start(tracer, &loop, NULL);
-    for (bool more = true; more;) {
+    bool more = true;
+    for (int passes = 0; more; passes++) {
         ArenaMark mark = arena_mark(tracer->context.scratch);
         Real condition = evaluate(tracer, stmt->value).real;
         arena_release(tracer->context.scratch, mark);
         tracer_point_at(tracer, stmt->value->span);
-        if (++tracer->while_passes > WHILE_PASSES_MAX)
-            tracer_halt(tracer, STOP_ERROR, "this loop has not ended after %d passes, which is the limit",
-                        WHILE_PASSES_MAX);
+        work_count_while(tracer, stmt, passes);
         /* A loop that some lanes have left would need a count for each lane. */
         if (!real_same(frame->live, loop.before.live))
             tracer_number(tracer, frame->live);

@@ -51,6 +51,7 @@ typedef struct {
     size_t width;        /* rows that a scalar stands for */
     size_t row;          /* the element being worked on or found at fault, from 1; 0 if none */
     int masked_calls;
+    double repeats; /* the passes that the `for` loops around are bound to make, multiplied; 0 if none are */
 } Place;
 
 struct Checkpoint {
@@ -69,7 +70,7 @@ struct Tracer {
     bool has_missing;         /* values, in the data */
     Batch *batch;             /* while a loop runs on columns */
     const Expr *library_call; /* the call of the intrinsic that is running */
-    double draws, while_passes;
+    double draws, while_passes, work;
     uintptr_t stack_base;
 };
 
@@ -139,6 +140,11 @@ Form type_form(const Type *type);
 /* statement.c */
 void execute(Tracer *tracer, const Stmt *stmt);
 bool loop_pass(Tracer *tracer, const Stmt *body); /* false when no lane goes on */
+
+/* work.c: each halts a program that would not end in any useful time. */
+void work_count(Tracer *tracer, const Stmt *body, double runs); /* of a loop's body or a function's */
+void work_foresee(Tracer *tracer, const Stmt *loop, double passes);
+void work_count_while(Tracer *tracer, const Stmt *loop, int passes_so_far);
 
 /* batch.c */
 bool batch_loop(Tracer *tracer, const Stmt *loop, int64_t first, int64_t last); /* false if it did nothing */
