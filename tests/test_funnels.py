@@ -49,3 +49,11 @@ def test_groups_against_quadrature(posterity, noise):
     found = fit.variables["tau"]
     assert found["mean"] == pytest.approx(np.average(tau, weights=np.exp(log_weights)), abs=4 * found["mcse"])
     assert noncentred(fit) == (noise > 1)  # precise data need the declared coordinates
+
+
+@pytest.mark.parametrize("seed", range(1, 6))
+def test_divergences_that_warm_up_missed_are_mended(posterity, seed):
+    """The log density of a scale with few observations falls off a cliff on either side."""
+    model = "parameters { real<lower=0> s; } model { s ~ normal(0, 2); [0.5, -1.1, 0.8, 2.2] ~ normal(0, s); }"
+    fit = posterity.sample(model, None, "--seed", seed)
+    assert fit["converged"]

@@ -117,9 +117,14 @@ static bool holds_run(const char *path) {
     return exists(path_in(path, FIT_RESUME "/" FIT_RECORD));
 }
 
+static const char *const CHECKPOINTS[] = CHECKPOINT_FILES;
+
 static bool holds_checkpoints(const char *path) {
-    return exists(path_in(path, FIT_RESUME "/" CHECKPOINTS_DECLARED)) ||
-           exists(path_in(path, FIT_RESUME "/" CHECKPOINTS_NONCENTRED));
+    Path place = path_in(path, FIT_RESUME);
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++)
+        if (exists(path_in(place.text, CHECKPOINTS[attempt])))
+            return true;
+    return false;
 }
 
 /* The record goes first, so that no checkpoint is ever taken for another run's, nor half a run for a whole one. */
@@ -128,9 +133,10 @@ static bool remove_run(const char *path) {
     if (!exists(place))
         return true;
     unlink(record.text);
-    Path declared = path_in(place.text, CHECKPOINTS_DECLARED), noncentred = path_in(place.text, CHECKPOINTS_NONCENTRED);
-    unlink(declared.text);
-    unlink(noncentred.text);
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        Path file = path_in(place.text, CHECKPOINTS[attempt]);
+        unlink(file.text);
+    }
     return move_fit_files(place.text, NULL) && rmdir(place.text) == 0;
 }
 

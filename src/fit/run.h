@@ -23,7 +23,8 @@ typedef struct {
     Gibbs *gibbs;       /* NULL unless there are discrete parameters that cannot be summed out */
     double constant;    /* that lp__ adds to the density */
     bool step_was_cut, cancelled;
-    bool chosen; /* it goes on to the end, with no other coordinates left to try */
+    int attempt;
+    bool chosen; /* it goes on to the end, with nothing else left to try */
 
     /* If set, the chains move in these coordinates. Each thread has a workspace, and so does the driver. */
     const Noncentring *noncentring;

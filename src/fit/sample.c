@@ -200,9 +200,9 @@ static ModelRunner *equip(Run *run, Error *error) {
         run->gibbs = gibbs_create(&run->arena, run->model, draws->chains, options->threads, options->seed, error);
     if (draws->dimension)
         create_chains(run);
+    static const char *const files[] = CHECKPOINT_FILES;
     if (options->checkpoints)
-        run->journal.path = arena_format(&run->arena, "%s/%s", options->checkpoints,
-                                         run->noncentring ? CHECKPOINTS_NONCENTRED : CHECKPOINTS_DECLARED);
+        run->journal.path = arena_format(&run->arena, "%s/%s", options->checkpoints, files[run->attempt]);
     return (run->noncentring && !run->own_workspace) || (run->held && !run->gibbs) ? NULL : runner;
 }
 
@@ -280,31 +280,56 @@ static bool judge(Run *run, Trouble *trouble, Error *error) {
     return true;
 }
 
-/* Where the first draws show trouble, starts again in non-centred coordinates and goes on with the better run. */
-static bool mend(Run *declared, Run *second, Run **chosen, Error *error) {
-    Trouble before, after;
-    if (declared->chosen || !declared->ensemble || declared->options.sampler != &nuts_sampler ||
-        declared->options.warmup != SAMPLE_AUTOMATIC)
-        return true;
-    if (!judge(declared, &before, error) ||
-        (trouble_shows(before) && !model_noncentring(declared->model, &second->noncentring, error)))
-        return false;
-    if (!second->noncentring)
-        return true;
-    bool ran = open_run(second, declared->model, &declared->options, error);
-    if (second->chosen) { /* before its checkpoint */
-        *chosen = second;
+static void note_mending(const Run *run, const Run *replaced) {
+    Draws *draws = run->draws;
+    draws->warmup_seconds += replaced->draws->warmup_seconds + replaced->draws->sampling_seconds;
+    if (run->noncentring)
+        draws_note(draws, "A first run had trouble, so %s moved in non-centred coordinates; the draws are as declared.",
+                   noncentring_names(run->noncentring));
+    if (run->attempt >= ATTEMPT_CAREFUL)
+        draws_note(draws, "An earlier run had divergences, so this one aimed at an acceptance rate of %g.",
+                   run->options.target_acceptance);
+}
+
+/* Runs a challenger up to its first draws, and puts it in the place of *best if it has less trouble. */
+static bool challenge(Run **best, Trouble *trouble, Run *challenger, const SampleOptions *options, Error *error) {
+    Trouble found;
+    bool ran = open_run(challenger, (*best)->model, options, error);
+    if (challenger->chosen) { /* before its checkpoint */
+        *best = challenger;
         return ran;
     }
-    /* Only a failure of the model in these coordinates is a reason to carry on without them. */
-    if (!ran || !judge(second, &after, error))
-        return !second->cancelled && !second->journal.failure;
-    if (trouble_is_less(after, before)) {
-        *chosen = second;
-        second->draws->warmup_seconds += declared->draws->warmup_seconds + declared->draws->sampling_seconds;
-        draws_note(second->draws,
-                   "A first run had trouble, so %s moved in non-centred coordinates; the draws are as declared.",
-                   noncentring_names(second->noncentring));
+    /* Only a failure of the model in this attempt is a reason to carry on without it. */
+    if (!ran || !judge(challenger, &found, error))
+        return !challenger->cancelled && !challenger->journal.failure;
+    if (trouble_is_less(found, *trouble)) {
+        note_mending(challenger, *best);
+        *best = challenger;
+        *trouble = found;
+    }
+    return true;
+}
+
+/* Where the first draws show trouble, starts again in non-centred coordinates; where they still diverge, with shorter
+ * steps. The best run goes on. */
+static bool mend(Run *runs, Run **best, Error *error) {
+    static const double targets[ATTEMPTS] = {[ATTEMPT_CAREFUL] = 0.95, [ATTEMPT_MORE_CAREFUL] = 0.995};
+    SampleOptions options = runs->options;
+    Trouble trouble;
+    if (runs->chosen || !runs->ensemble || options.sampler != &nuts_sampler || options.warmup != SAMPLE_AUTOMATIC)
+        return true;
+    Run *next = &runs[ATTEMPT_NONCENTRED];
+    if (!judge(runs, &trouble, error) ||
+        (trouble_shows(trouble) && !model_noncentring(runs->model, &next->noncentring, error)) ||
+        (next->noncentring && !challenge(best, &trouble, next, &options, error)))
+        return false;
+    for (next++; next < runs + ATTEMPTS && !(*best)->chosen && !runs->options.target_acceptance &&
+                 trouble_wants_shorter_steps(trouble);
+         next++) {
+        next->noncentring = (*best)->noncentring;
+        options.target_acceptance = targets[next->attempt];
+        if (!challenge(best, &trouble, next, &options, error))
+            return false;
     }
     return true;
 }
@@ -320,16 +345,21 @@ static bool leave_unfinished(Run *run, Error *error) {
 }
 
 Draws *sample_model(const Model *model, const SampleOptions *options, Error *error) {
-    Run declared = {0}, noncentred = {0}, *chosen = &declared;
+    Run runs[ATTEMPTS], *best = runs;
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++)
+        runs[attempt] = (Run){.attempt = attempt};
     Draws *draws = NULL;
-    bool finished = check_options(options, error) && open_run(&declared, model, options, error) &&
-                    mend(&declared, &noncentred, &chosen, error) && finish(chosen, error);
-    if (finished || ((declared.cancelled || noncentred.cancelled) && leave_unfinished(chosen, error))) {
-        draws = chosen->draws;
+    bool finished = check_options(options, error) && open_run(runs, model, options, error) &&
+                    mend(runs, &best, error) && finish(best, error);
+    bool cancelled = false;
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++)
+        cancelled = cancelled || runs[attempt].cancelled;
+    if (finished || (cancelled && leave_unfinished(best, error))) {
+        draws = best->draws;
         draws->folder = NULL;
-        chosen->draws = NULL;
+        best->draws = NULL;
     }
-    close_run(&declared);
-    close_run(&noncentred);
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++)
+        close_run(&runs[attempt]);
     return draws;
 }

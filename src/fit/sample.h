@@ -17,9 +17,10 @@ enum {
     SAMPLE_CHECKPOINT_SECONDS = 5,
 };
 
-/* The files of checkpoints, one for each set of coordinates. */
-#define CHECKPOINTS_DECLARED "declared.bin"
-#define CHECKPOINTS_NONCENTRED "noncentred.bin"
+/* A run that shows trouble is tried again in other ways. Each attempt has its own file of checkpoints. */
+enum { ATTEMPT_FIRST, ATTEMPT_NONCENTRED, ATTEMPT_CAREFUL, ATTEMPT_MORE_CAREFUL, ATTEMPTS };
+#define CHECKPOINT_FILES                                                                                               \
+    { "declared.bin", "noncentred.bin", "careful.bin", "more-careful.bin" }
 
 typedef struct {
     bool warming_up;

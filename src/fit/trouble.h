@@ -6,7 +6,8 @@
 typedef struct {
     size_t divergences;
     bool step_was_cut;
-    double shortfall;  /* how many times longer the chains would have to be */
+    double shortfall; /* how many times longer the chains would have to be */
+    double divergent_share, gradients_per_draw;
     double efficiency; /* the least ESS for each gradient */
 } Trouble;
 
@@ -17,4 +18,5 @@ static inline bool trouble_shows(Trouble trouble) {
     return trouble.divergences || trouble.step_was_cut || trouble.shortfall >= 1;
 }
 
+bool trouble_wants_shorter_steps(Trouble trouble);
 bool trouble_is_less(Trouble trouble, Trouble other);
