@@ -83,7 +83,7 @@ def _library(value: object) -> str:
 
 
 def _is_frame(value: object) -> bool:
-    return bool(_library(value)) and hasattr(value, "columns")
+    return bool(_library(value)) and any(kind.__name__ == "DataFrame" for kind in type(value).__mro__)
 
 
 def _floats(values: Any) -> Floats:

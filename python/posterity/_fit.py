@@ -221,8 +221,10 @@ def from_cmdstan(*paths: FilePath) -> Fit:
     return Fit(call(lib.posterity_fit_import, len(paths), files, 0, free=lib.posterity_fit_free))
 
 
-def compare(fits: Mapping[str, Fit], **run: Unpack[Run]) -> Result:
-    """Compares named fits of the same data by Bayes factors and by leave-one-out cross-validation."""
+def compare(fits: Mapping[str, Fit] | Sequence[Fit], **run: Unpack[Run]) -> Result:
+    """Compares fits of the same data by Bayes factors and by leave-one-out cross-validation."""
+    if not isinstance(fits, Mapping):
+        fits = {f"fit {number}": fit for number, fit in enumerate(fits, 1)}
     natives = [fit._native for fit in fits.values()]
     with native_run(run) as fields:
         arguments = len(natives), natives, encode_all(fits), ffi.new("PosterityRun *", fields)

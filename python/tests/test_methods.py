@@ -121,7 +121,8 @@ def test_arviz_gets_all_it_needs_for_loo(line):
     assert tree.posterior_predictive["celsius"].dims == ("chain", "draw", "time")
     assert tree.observed_data["celsius"].sel(time=10) == 22.4
     assert tree.sample_stats["diverging"].dtype == bool
-    ours = posterity.compare({"line": fit}, seed=1)["models"][0]["elpd_loo"]
+    ours = posterity.compare([fit], seed=1)["models"][0]["elpd_loo"]
+    assert "named" in repr(posterity.compare({"named": fit}, seed=1))
     assert arviz_stats.loo(tree).elpd == pytest.approx(ours, abs=0.05)
 
 
