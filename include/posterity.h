@@ -139,8 +139,7 @@ typedef struct {
     size_t dimension;
     const char *const *names; /* one for each coordinate; NULL makes them the vector x */
     double (*point)(void *context, const double *x, double *gradient);
-    /* Up to 8 points, one after another, as are their gradients. Returning false stops the run: with an
-     * unfinished fit if it is sampling and every chain has draws, and otherwise with an error. */
+    /* Up to 8 points, one after another, as are their gradients. Returning false ends the run with an error. */
     bool (*batch)(void *context, size_t count, const double *points, double *log_densities, double *gradients);
     void *context;     /* must outlive the model and its fits */
     bool has_gradient; /* otherwise the gradient is always NULL, and is found by central differences */
@@ -178,7 +177,8 @@ typedef struct {
     /* Chains take these starts in turn. A parameter that a start leaves out starts at random. */
     const PosterityData *const *inits;
     size_t init_count;
-    /* Called on the calling thread about 20 times a second. Returning false ends the run with an error. */
+    /* Called on the calling thread about 20 times a second. Returning false stops the run: with an unfinished fit if it
+     * is sampling and every chain has draws, and otherwise with an error. */
     bool (*progress)(void *context, const PosterityProgress *progress);
     void *progress_context;
 } PosterityRun;

@@ -5,7 +5,7 @@ fit = model.sample(seed=1)
 fit["theta"].mean()
 """
 
-from ._fit import Fit, compare, from_cmdstan, load
+from ._fit import Fit, compare, from_cmdstan, load, resume
 from ._model import LogDensity, Model, check
 from ._native import Error, PosterityWarning, version
 from ._results import Figure, Page, Result
@@ -26,4 +26,5 @@ __all__ = [
     "compare",
     "from_cmdstan",
     "load",
+    "resume",
 ]

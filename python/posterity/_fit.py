@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -32,7 +32,7 @@ from ._native import (
     warn,
 )
 from ._results import Figure, Page, Result, report_result
-from ._run import Run, native_run
+from ._run import Progress, Run, native_run
 
 
 class Fit:
@@ -56,6 +56,11 @@ class Fit:
     def converged(self) -> bool:
         """If not, the summary's verdict says why."""
         return bool(lib.posterity_fit_converged(self._native))
+
+    def _judged(self) -> "Fit":
+        if not self.converged:
+            warn(self.summary()["verdict"])
+        return self
 
     @cached_property
     def _variables(self) -> dict[str, Variable]:
@@ -193,14 +198,22 @@ class Fit:
 
     def save(self, path: FilePath, *, overwrite: bool = False) -> None:
         """Writes a fit folder, which must be missing or empty, or with `overwrite` may hold a fit."""
-        mode = lib.POSTERITY_FOLDER_REPLACE if overwrite else lib.POSTERITY_FOLDER_NEW
-        with call(lib.posterity_folder_claim, encode_path(path), mode, free=lib.posterity_folder_free) as folder:
+        with claim(path, overwrite) as folder:
             call(lib.posterity_fit_save, self._native, folder, 0)
 
     def __reduce__(self) -> tuple[Any, ...]:
         with tempfile.TemporaryDirectory() as folder:
             self.save(folder)
             return _from_files, ({file.name: file.read_bytes() for file in Path(folder).iterdir()},)
+
+
+def _folder(path: FilePath, mode: int) -> Any:
+    """A context that holds the folder's lock."""
+    return call(lib.posterity_folder_claim, encode_path(path), mode, free=lib.posterity_folder_free)
+
+
+def claim(path: FilePath, overwrite: bool) -> Any:
+    return _folder(path, lib.POSTERITY_FOLDER_REPLACE if overwrite else lib.POSTERITY_FOLDER_NEW)
 
 
 def _from_files(files: dict[str, bytes]) -> Fit:
@@ -213,6 +226,20 @@ def _from_files(files: dict[str, bytes]) -> Fit:
 def load(path: FilePath) -> Fit:
     """Reads a fit folder, whether `Fit.save` or the command wrote it."""
     return Fit(call(lib.posterity_fit_load, encode_path(path), 0, free=lib.posterity_fit_free))
+
+
+def resume(
+    path: FilePath, *, threads: int | None = None, progress: bool | Callable[[Progress], object] | None = None
+) -> Fit:
+    """Finishes and saves a run of `sample(output=path)`, or of the command, that was stopped."""
+    with (
+        native_run({"threads": threads, "progress": progress}) as run,
+        _folder(path, lib.POSTERITY_FOLDER_RESUME) as folder,
+    ):
+        options = ffi.new("PosterityRun *", run), ffi.new("PosterityModelOptions *", {"print": _model.on_print})
+        native = call(lib.posterity_resume, folder, *options, free=lib.posterity_fit_free)
+        call(lib.posterity_fit_save, native, folder, run["threads"])
+    return Fit(native)._judged()
 
 
 def from_cmdstan(*paths: FilePath) -> Fit:

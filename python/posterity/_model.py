@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Unpack, get_args
@@ -42,8 +43,12 @@ class LogDensity(NamedTuple):
 
 
 @callback("void(void *, const char *)")
-def _on_print(_context: Any, line: Any) -> None:
+def on_print(_context: Any, line: Any) -> None:
     sys.stderr.write(decode(line) + "\n")
+
+
+def _joined(names: Sequence[str]) -> Any:
+    return encode((names if isinstance(names, str) else ",".join(names)) or None)
 
 
 def _parse(code: str, name: str) -> Any:
@@ -82,7 +87,7 @@ class _Recipe:
     renumbered: bool = False  # whether the settled lines are counted in another text than `code`
 
     def bind(self, program: Any) -> Any:
-        options = {"seed": self.seed, "instruction_set": encode(self.instruction_set), "print": _on_print}
+        options = {"seed": self.seed, "instruction_set": encode(self.instruction_set), "print": on_print}
         arguments = program, native_data(self.data), ffi.new("PosterityModelOptions *", options)
         model = call(lib.posterity_model_create, *arguments, free=lib.posterity_model_free)
         for line, side in self.settled:
@@ -173,10 +178,7 @@ class Model:
 
     def _run(self, method: Any, kind: str, defaults: Any, run: Run, **given: Any) -> "_fit.Fit":
         with native_options(kind, defaults, run, **given) as options:
-            fit = _fit.Fit(call(method, self._native, options, free=lib.posterity_fit_free), self)
-        if not fit.converged:
-            warn(fit.summary()["verdict"])
-        return fit
+            return _fit.Fit(call(method, self._native, options, free=lib.posterity_fit_free), self)._judged()
 
     def sample(
         self,
@@ -190,37 +192,47 @@ class Model:
         algorithm: Literal["nuts", "metropolis"] | None = None,
         proposal_sd: float | None = None,
         proposal: str | None = None,
+        thin: int = 1,
+        keep: Sequence[str] = (),
+        output: FilePath | None = None,
+        overwrite: bool = False,
+        checkpoint: float | None = None,
         **run: Unpack[Run],
     ) -> "_fit.Fit":
-        """Draws from the posterior by Markov chain Monte Carlo."""
+        """Draws from the posterior by Markov chain Monte Carlo. With `output` it saves as it goes, for `resume`."""
         if (proposal_sd is not None) + (proposal is not None) + (algorithm == "nuts") > 1:
             raise ValueError('proposal_sd, proposal and algorithm="nuts" exclude one another')
         if proposal_sd is not None or proposal is not None:
             algorithm = algorithm or "metropolis"
         algorithms = {"nuts": lib.POSTERITY_NUTS, "metropolis": lib.POSTERITY_METROPOLIS}
-        return self._run(
-            lib.posterity_sample,
-            "PosteritySampleOptions",
-            lib.posterity_sample_defaults(),
-            run,
-            chains=chains,
-            draws=draws,
-            warmup=warmup,
-            keep_warmup=keep_warmup,
-            max_depth=max_depth,
-            target_acceptance=target_acceptance,
-            algorithm=choice("algorithm", algorithm, algorithms),
-            proposal_sd=proposal_sd,
-            proposal=encode(proposal),
-        )
+        given = {
+            "chains": chains,
+            "draws": draws,
+            "warmup": warmup,
+            "keep_warmup": keep_warmup,
+            "max_depth": max_depth,
+            "target_acceptance": target_acceptance,
+            "algorithm": choice("algorithm", algorithm, algorithms),
+            "proposal_sd": proposal_sd,
+            "proposal": encode(proposal),
+        }
+        with (
+            native_options("PosteritySampleOptions", lib.posterity_sample_defaults(), run, **given) as options,
+            nullcontext(ffi.NULL) if output is None else _fit.claim(output, overwrite) as folder,
+        ):
+            fields = {"keep": _joined(keep), "thin": thin, "folder": folder, "checkpoint_seconds": checkpoint or 0}
+            arguments = self._native, options, ffi.new("PosterityRecording *", fields)
+            native = call(lib.posterity_sample_recorded, *arguments, free=lib.posterity_fit_free)
+            if folder:
+                call(lib.posterity_fit_save, native, folder, options.run.threads)
+        return _fit.Fit(native, self)._judged()
 
     def optimize(
         self, *, mle: bool = False, marginal: Sequence[str] = (), starts: int | None = None, **run: Unpack[Run]
     ) -> "_fit.Fit":
         """Finds the most probable values, or with `mle` the most likely. The fit has that one draw."""
-        names = encode((marginal if isinstance(marginal, str) else ",".join(marginal)) or None)
         method = lib.posterity_optimize, "PosterityOptimizeOptions", lib.posterity_optimize_defaults()
-        return self._run(*method, run, mle=mle, marginal=names, starts=starts)
+        return self._run(*method, run, mle=mle, marginal=_joined(marginal), starts=starts)
 
     def _approximate(self, family: int | None, draws: int | None, run: Run) -> "_fit.Fit":
         method = lib.posterity_approximate, "PosterityApproximateOptions", lib.posterity_approximate_defaults()

@@ -31,9 +31,7 @@ def test_the_manual_runs():
 def test_every_command_has_its_method():
     commands = re.findall(r"(?m)^  (\w+)  ", subprocess.check_output([COMMAND, "--help"], text=True))
     assert "sample" in commands
-    assert [name for name in commands if not hasattr(posterity.Model, name) and not hasattr(posterity.Fit, name)] == [
-        "compare"
-    ]
+    assert set(commands) <= {*dir(posterity), *dir(posterity.Model), *dir(posterity.Fit)}
 
 
 def test_a_seed_gives_the_commands_draws(line):
@@ -161,3 +159,12 @@ def test_saving_loses_nothing(coin):
     assert (posterity.load("fit")["theta"] == first["theta"]).all()
     second.save(Path("fit"), overwrite=True)
     assert (posterity.load("fit")["theta"] == second["theta"]).all()
+
+
+def test_thinning_and_keeping(line):
+    whole = line.sample(seed=1, draws=1000)
+    part = line.sample(seed=1, draws=1000, thin=2, keep=["rate"], output="fit")
+    assert list(part) == ["rate"] and part["rate"].shape == (8, 500) and np.isin(part["rate"], whole["rate"]).all()
+    assert (posterity.load("fit")["rate"] == part["rate"]).all()
+    with pytest.raises(posterity.Error, match="kept only some"):
+        part.log_likelihood()

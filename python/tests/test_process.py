@@ -32,6 +32,17 @@ def test_progress_is_reported_and_its_exception_ends_the_run(coin):
         coin.sample(progress=watch, **ENDLESS)
 
 
+def test_an_interrupted_run_resumes(coin):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    options = {"seed": 1, "draws": 100_000, "thin": 200, "threads": 1}  # long enough to report its progress
+    with pytest.raises(KeyboardInterrupt):
+        coin.sample(output="fit", progress=interrupt, **options)
+    assert (posterity.resume("fit")["theta"] == coin.sample(**options)["theta"]).all()
+    assert posterity.load("fit").converged
+
+
 def test_threads_and_processes_give_the_same_draws(line):
     expected = [line.sample(seed=seed)["rate"] for seed in range(3)]
     for pool in ThreadPoolExecutor(3), ProcessPoolExecutor(1, multiprocessing.get_context("spawn")):
