@@ -81,20 +81,39 @@ static bool is_fit_file(const char *name) {
            !strcmp(name, FIT_CONFIG);
 }
 
-/* Moves a fit's own files to another folder, or with NULL removes them. Whatever else a person keeps there stays. */
-static bool move_fit_files(const char *from, const char *to) {
-    DIR *listing = opendir(from);
+typedef bool FileAction(const char *file, const char *name, const char *other_folder);
+
+/* Acts on a fit's own files until an action fails. Whatever else a person keeps there is left alone. */
+static bool each_fit_file(const char *folder, FileAction *action, const char *other_folder) {
+    DIR *listing = opendir(folder);
     if (!listing)
         return false;
     bool good = true;
     for (const struct dirent *entry; good && (entry = readdir(listing));) {
-        if (!is_fit_file(entry->d_name))
-            continue;
-        Path source = path_in(from, "%s", entry->d_name), target = path_in(to ? to : from, "%s", entry->d_name);
-        good = (to ? rename(source.text, target.text) : unlink(source.text)) == 0;
+        Path file = path_in(folder, "%s", entry->d_name);
+        good = !is_fit_file(entry->d_name) || action(file.text, entry->d_name, other_folder);
     }
     closedir(listing);
     return good;
+}
+
+static bool move_file(const char *file, const char *name, const char *to) {
+    return (to ? rename(file, path_in(to, "%s", name).text) : unlink(file)) == 0;
+}
+
+/* With NULL, removes them. */
+static bool move_fit_files(const char *from, const char *to) {
+    return each_fit_file(from, move_file, to);
+}
+
+static bool sync_file(const char *file, const char *name, const char *other_folder) {
+    (void)name, (void)other_folder;
+    int descriptor = open(file, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    bool synced = fsync(descriptor) == 0;
+    close(descriptor);
+    return synced;
 }
 
 static bool make_folder(char *path) {
@@ -138,25 +157,6 @@ static bool remove_run(const char *path) {
         unlink(file.text);
     }
     return move_fit_files(place.text, NULL) && rmdir(place.text) == 0;
-}
-
-/* Waits until a folder's fit files, and their names, are on the disk. */
-static bool sync_fit_files(const char *path) {
-    DIR *listing = opendir(path);
-    if (!listing)
-        return false;
-    bool good = true;
-    for (const struct dirent *entry; good && (entry = readdir(listing));) {
-        if (!is_fit_file(entry->d_name))
-            continue;
-        int descriptor = openat(dirfd(listing), entry->d_name, O_RDONLY | O_CLOEXEC);
-        good = descriptor >= 0 && fsync(descriptor) == 0;
-        if (descriptor >= 0)
-            close(descriptor);
-    }
-    fsync(dirfd(listing)); /* not every file system can */
-    closedir(listing);
-    return good;
 }
 
 static bool check_resumable(PosterityFolder *folder, Error *error) {
@@ -256,8 +256,11 @@ void folder_abandon_run(PosterityFolder *folder) {
 
 bool folder_end_run(PosterityFolder *folder, Error *error) {
     const char *path = folder->path.text;
-    if (holds_checkpoints(path) && !sync_fit_files(path))
-        return system_failure(error, path, "write the fit");
+    if (holds_checkpoints(path)) {
+        if (!each_fit_file(path, sync_file, NULL))
+            return system_failure(error, path, "write the fit");
+        fsync(folder->descriptor); /* for the files' names; not every file system can */
+    }
     return remove_run(path) || system_failure(error, path, "remove " FIT_RESUME " from this folder");
 }
 

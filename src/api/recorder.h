@@ -26,4 +26,4 @@ PosterityModel *load_model(const char *folder, const Json *record, const char *n
                            PosterityError *error);
 /* sample.c */
 PosterityFit *sample_recorded(PosterityModel *model, const PosteritySampleOptions *options,
-                              const PosterityRecording *recording, bool resumed, PosterityError *error);
+                              const PosterityRecording *given, bool resumed, PosterityError *error);
