@@ -141,7 +141,7 @@ static const char *const CHECKPOINTS[] = CHECKPOINT_FILES;
 static bool holds_checkpoints(const char *path) {
     Path place = path_in(path, FIT_RESUME);
     for (int attempt = 0; attempt < ATTEMPTS; attempt++)
-        if (exists(path_in(place.text, CHECKPOINTS[attempt])))
+        if (exists(path_in(place.text, "%s", CHECKPOINTS[attempt])))
             return true;
     return false;
 }
@@ -153,7 +153,7 @@ static bool remove_run(const char *path) {
         return true;
     unlink(record.text);
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        Path file = path_in(place.text, CHECKPOINTS[attempt]);
+        Path file = path_in(place.text, "%s", CHECKPOINTS[attempt]);
         unlink(file.text);
     }
     return move_fit_files(place.text, NULL) && rmdir(place.text) == 0;
