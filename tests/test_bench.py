@@ -1,11 +1,11 @@
 """The race, against a stand-in for a peer. Nothing here depends on how fast anything is."""
 
+import math
 from dataclasses import replace
 
 import pytest
 
 from bench import methods, race, simulate
-from bench.engine import EngineError
 from bench.posterity import Posterity
 
 
@@ -27,18 +27,19 @@ class Peer(Posterity):
 def test_every_model_runs_on_its_data(posterity):
     simulate.lay_out(posterity.folder)
     cases = race.find_cases(posterity.folder, [])
-    assert len(cases) == 12
+    assert len(cases) == 13
     for case in cases:
         assert '"valid": true' in posterity.run("check", case.model, "--data", case.data, "--json").stdout
 
 
-def test_ratios_favour_the_faster(posterity, examples, monkeypatch):
+def test_ratios_favour_the_faster(posterity, examples, monkeypatch, capsys):
     monkeypatch.setattr(race, "GRADIENT_ROUNDS", 1)
     case = race.Case("coin", examples / "coin.stan", examples / "coin.json")
     scores = race.race(Peer(posterity.binary, 1), [Peer(posterity.binary, 4)], case, seeds=1)
     assert race.ratios(*scores) == pytest.approx((4, 4))
-    with pytest.raises(EngineError, match="differ"):
-        race.race(Peer(posterity.binary, 1), [Peer(posterity.binary, 1, factor=1.01)], case, seeds=0)
+    scores = race.race(Peer(posterity.binary, 1), [Peer(posterity.binary, 1, factor=1.01)], case, seeds=1)
+    assert all(map(math.isnan, race.ratios(*scores)))
+    assert "gradient differs" in capsys.readouterr().out
 
 
 def test_methods_are_scored_against_known_moments(posterity, examples):

@@ -222,3 +222,9 @@ def test_arguments_out_of_range_give_no_draw(posterity):
     )
     assert (np.isnan(fit.draws()["y"]) == (fit.draws()["s"] < 0)).all()
     assert not fit["converged"]
+
+
+def test_fewer_trials_than_there_were_successes(posterity, examples):
+    fit = posterity.sample(examples / "coin.stan", examples / "coin.json")
+    done = posterity.run("predict", fit.folder, "--data", posterity.write("new.json", {"n": 10}), "--seed", 1, "--json")
+    assert json.loads(done.stdout)["variables"]["h"]["mean"] == pytest.approx(10 * 71 / 120, abs=0.12)
