@@ -49,8 +49,9 @@ static bool has_new_bounds(const SizedType *sized, const VariableSet *given) {
 }
 
 /* An old outcome is of no use beside new sizes or new bounds, such as another number of trials. */
-static void read_fresh(Meaning *meaning, const Dataset *fresh, const VariableSet *observed) {
-    VariableSet given = fresh_variables(meaning, fresh);
+static void read_fresh(Meaning *meaning, const Dataset *fresh) {
+    Flows flows = flows_read(meaning->arena, meaning->model->program);
+    VariableSet given = fresh_variables(meaning, fresh), outcomes = flows_observed(&flows);
     Tracer *tracer = meaning->tracer;
     const Stmt *block = meaning->model->program->blocks[BLOCK_DATA];
     for (int i = 0; i < block->count; i++) {
@@ -61,7 +62,7 @@ static void read_fresh(Meaning *meaning, const Dataset *fresh, const VariableSet
         Value blank = tracer_blank(tracer, stmt->sized), old = tracer_variable(tracer, variable);
         if (dataset_has(tracer, fresh, variable->name, stmt->sized))
             tracer_set_variable(tracer, variable, read_variable(tracer, fresh, variable->name, stmt->sized));
-        else if (same_sizes(blank, old) && !(set_has(observed, variable) && has_new_bounds(stmt->sized, &given)))
+        else if (same_sizes(blank, old) && !(set_has(&outcomes, variable) && has_new_bounds(stmt->sized, &given)))
             check_constraint(tracer, variable->name, stmt->sized, old);
         else
             meaning_add_symbols(meaning, stmt, blank, false);
@@ -84,7 +85,7 @@ void meaning_rebind(Meaning *meaning, const Dataset *fresh, const VariableSet *o
     TraceSetup *setup = tracer_setup(meaning->tracer);
     Real key = setup->key;
     if (fresh)
-        read_fresh(meaning, fresh, observed);
+        read_fresh(meaning, fresh);
     add_observed(meaning, BLOCK_DATA, observed);
     setup->key = real_number(key_number(meaning->model->options.seed));
     trace_block(meaning->tracer, BLOCK_TRANSFORMED_DATA);
