@@ -97,9 +97,11 @@ void draws_release(DrawTable *table) {
 
 bool draws_check_room(const Draws *draws, size_t rows, Error *error) {
     double row_bytes = (double)draws->method_column_count * OTHER_TEXT;
-    for (const ModelColumn *column = draws->columns; column < draws->columns + draws->column_count; column++)
-        row_bytes +=
-            column->block == BLOCK_PARAMETERS && !column->integer && !column->constant ? PARAMETER_TEXT : OTHER_TEXT;
+    for (size_t c = 0; c < draws->column_count; c++) {
+        const ModelColumn *column = &draws->columns[c];
+        bool continuous = column->block == BLOCK_PARAMETERS && !column->integer && !column->constant;
+        row_bytes += continuous ? PARAMETER_TEXT : OTHER_TEXT;
+    }
     double needed = row_bytes * (double)draws->chains * (double)rows;
     struct statvfs disk;
     /* Some file systems report no size at all. */
