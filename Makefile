@@ -5,20 +5,23 @@
 #   make test    every check: `make lint`, `make test-plain` and `make test-sanitized`
 #   make bench   races CmdStan; BENCH="FOLDER --seeds 1" passes arguments to bench/race.py, and skips bench/methods.py
 #   make test-install  installs the last commit with pip in three ways, building it each time
+#   make fuzz    runs each target of tests/fuzz for FUZZ_SECONDS, under ASan and UBSan
 #   make format  lays out the C and Python sources
 
 JOBS ?= $(shell nproc)
 BENCH ?=
+FUZZ ?= model data fit
+FUZZ_SECONDS ?= 600
 VENV := build/venv
 PYTHON := $(VENV)/bin/python
 C_FILES = $(shell find include src tests bench examples -name '*.[ch]' -o -name '*.cpp')
 # What the compilation database covers. Headers are checked where they are included.
-TIDY_FILES = $(shell find src tests examples -name '*.c')
+TIDY_FILES = $(shell find src tests examples -name '*.c' -not -path 'tests/fuzz/*')
 CMAKE := cmake -G Ninja --log-level=WARNING
 WITH_PYTHON := -DPOSTERITY_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(PYTHON))
 PACKAGE := PYTHONPATH=$(abspath build/python)
 
-.PHONY: all demo test lint test-plain test-sanitized test-install bench format clean test-tools
+.PHONY: fuzz all demo test lint test-plain test-sanitized test-install bench format clean test-tools
 .NOTPARALLEL:
 
 all:
@@ -74,6 +77,15 @@ bench: all $(VENV)/installed
 	$(if $(BENCH),,$(PYTHON) -m bench.methods)
 	@$(CMAKE) -B build $(WITH_PYTHON) && cmake --build build --target python_package
 	$(PACKAGE) $(PYTHON) -m bench.python_calls
+
+# Inputs that fail are left in build/fuzz/NAME. A program may rightly ask for much memory or time, so running out of
+# either is no finding; the limits have tests of their own.
+fuzz:
+	@tools/install-packages build fuzz
+	@CC=clang CXX=clang++ $(CMAKE) -B build/fuzz -DPOSTERITY_FUZZ=ON -DPOSTERITY_SANITIZE=ON
+	cmake --build build/fuzz -j $(JOBS) --target $(addprefix fuzz_,$(FUZZ))
+	for name in $(FUZZ); do mkdir -p build/fuzz/$$name/corpus && (cd build/fuzz/$$name && \
+	    ../fuzz_$$name -fork=1 -max_total_time=$(FUZZ_SECONDS) -timeout=10 corpus $(CURDIR)/tests/fuzz/seeds/$$name) || exit; done
 
 format: test-tools
 	@clang-format -i $(C_FILES)

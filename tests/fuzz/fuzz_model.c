@@ -1,0 +1,26 @@
+/* The parser, the type checker and the evaluator: the input is a program that needs no data. */
+#include "scratch.h"
+
+enum { DIMENSION_MAX = 64 };
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    /* An include would read whatever file the fuzzer thought of. */
+    if (memmem(bytes, size, "include", strlen("include")))
+        return -1;
+    PosterityError error;
+    char *text = strndup((const char *)bytes, size);
+    PosterityProgram *program = text ? posterity_program_parse(text, "model.stan", &error) : NULL;
+    PosterityModel *model = program ? posterity_model_create(program, NULL, NULL, &error) : NULL;
+    if (model && posterity_model_dimension(model) <= DIMENSION_MAX) {
+        double point[DIMENSION_MAX] = {0.3, -0.2, 0.1}, gradient[DIMENSION_MAX], log_density;
+        posterity_log_density(model, 1, point, &log_density, gradient, NULL, &error);
+        PosteritySampleOptions options = posterity_sample_defaults();
+        options.chains = options.max_depth = options.run.threads = 1;
+        options.warmup = options.draws = 1;
+        posterity_fit_free(posterity_sample(model, &options, &error));
+    }
+    posterity_model_free(model);
+    posterity_program_free(program);
+    free(text);
+    return 0;
+}
