@@ -44,6 +44,8 @@ METHODS = {
     "pathfinder": Method("variational --family pathfinder", ("pathfinder",)),
     "metropolis": Method("sample --algorithm metropolis"),
     "evidence": Method("evidence", gives_draws=False),
+    "exact": Method("exact"),
+    "predict": Method("predict --prior", gives_draws=False),
 }
 
 

@@ -36,7 +36,6 @@ class Nutpie:
 
     def sample(self, case: Case, seed: int, folder: Path) -> Run:
         def work() -> Run:
-            import arviz  # noqa: F401  # nutpie would import it while the clock runs
             import nutpie
             from nutpie.compile_stan import CompiledStanModel
 
@@ -45,6 +44,8 @@ class Nutpie:
                 code="", library=library, dims={}, _coords={}, model_name="model", model=None, data=None
             )
             data = json.loads(case.data.read_text())
+            # The first call imports more of Python's libraries, which is not to be timed.
+            nutpie.sample(compiled.with_data(**data), tune=5, draws=5, chains=1, maxdepth=2, progress_bar=False)
             start = time.perf_counter()
             trace = nutpie.sample(compiled.with_data(**data), seed=seed, cores=CORES, progress_bar=False)
             seconds = time.perf_counter() - start
