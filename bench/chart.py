@@ -21,7 +21,7 @@ def rows_of(title: str, file: Path) -> list[tuple[str, list[float]]]:
     rows = []
     for key, label, power in (("gradient_ns", "gradient", -1), ("ess_per_second", "ESS/s", 1)):
         for peer in list(cases[0])[1:]:
-            ratios = [(case["posterity"][key] / case[peer][key]) ** power for case in cases if case[peer][key] > 0]
+            ratios = [(case["posterity"][key] / case[peer][key]) ** power for case in cases if case[peer].get(key)]
             if ratios:
                 rows.append((f"{title}: {label}, {peer}", ratios))
     return rows

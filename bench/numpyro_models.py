@@ -1,11 +1,13 @@
-"""The programs of bench/models for NumPyro, vectorised as its users would write them, with the same parameters."""
+"""The programs of bench/models for NumPyro, vectorised as its users would write them, with the same parameters.
+
+`drug` is left out: with JAX's `odeint` its sampling takes many minutes.
+"""
 
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpyro.distributions as dist
-from jax.experimental.ode import odeint
 from jax.scipy.special import logsumexp
 from numpyro import factor, sample
 
@@ -98,14 +100,3 @@ def multivariate(d: Data) -> None:
     beta = sample("beta", dist.Normal(0, 2).expand([d["D"], d["K"]]))
     root = sample("scale", dist.Exponential().expand([d["D"]]))[:, None] * sample("L", dist.LKJCholesky(d["D"], 2))
     sample("y", dist.MultivariateNormal(d["x"] @ beta.T, scale_tril=root), obs=d["y"])
-
-
-def drug(d: Data) -> None:
-    def flow(amount: Any, _: Any, absorption: Any, capacity: Any, half_load: Any) -> Any:
-        absorbed = absorption * amount[0]
-        return jnp.stack([-absorbed, absorbed - capacity * amount[1] / (half_load + amount[1])])
-
-    rates = [sample(name, dist.LogNormal(m, 0.5)) for name, m in (("absorption", 0), ("capacity", 0), ("half_load", 1))]
-    hours = jnp.concatenate([jnp.zeros(1), d["hours"]])
-    amount = odeint(flow, jnp.array([d["dose"], 0.0]), hours, *rates, rtol=1e-6, atol=1e-6, mxstep=10000)
-    sample("measured", dist.Normal(amount[1:, 1], sample("sigma", dist.LogNormal(-1, 0.5))), obs=d["measured"])

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from bench.engine import Array, Case, Run
+from bench.engine import Array, Case, EngineError, Run
 from bench.isolated import as_columns, isolated
 from bench.simulate import TWINS
 
@@ -39,7 +39,9 @@ class Numpyro:
 
             from bench import numpyro_models
 
-            model = getattr(numpyro_models, TWINS.get(case.name, case.name))
+            model = getattr(numpyro_models, TWINS.get(case.name, case.name), None)
+            if not model:
+                raise EngineError("it has no version of this model")
             read = json.loads(case.data.read_text())
             data = {name: np.array(x) if isinstance(x, list) else x for name, x in read.items()}
 
