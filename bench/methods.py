@@ -8,7 +8,6 @@ the median over seeds. Posterity is closer when both of its errors are smaller, 
 import argparse
 import json
 import math
-import os
 import resource
 import statistics
 import sys
@@ -24,7 +23,7 @@ from bench import simulate
 from bench.cmdstan import CmdStan
 from bench.engine import Case, EngineError, execute
 from bench.posterity import Posterity
-from bench.race import figure, find_cases, geometric_mean, print_row
+from bench.race import common_parser, figure, find_cases, geometric_mean, print_row
 
 Moments = dict[str, tuple[float, float]]
 Command = Sequence[str | Path]
@@ -134,17 +133,12 @@ def is_closer(ours: Score, theirs: Score) -> bool:
 
 
 def parse_arguments() -> argparse.Namespace:
-    cache = os.environ.get("POSTERITY_BENCH_CACHE", Path.home() / ".cache" / "posterity-bench")
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = common_parser(__doc__)
     add = parser.add_argument
-    add("folder", nargs="?", type=Path, help="of folders with model.stan and data.json (default: bench/models)")
-    add("--only", nargs="+", default=[], metavar="WORD", help="the cases with one of these in their name")
     add("--methods", nargs="+", default=list(METHODS), choices=list(METHODS))
     add("--seeds", type=int, default=3)
     add("--processor-time", action="store_true", help="instead of wall time, for a busy machine")
     add("--builds", type=Path, metavar="DIR", help="race only the cases that CmdStan has built as DIR/CASE/model")
-    add("--posterity", type=Path, default=Path(os.environ.get("POSTERITY", "build/posterity")))
-    add("--cache", type=Path, default=Path(cache), help="for CmdStan and its builds ($POSTERITY_BENCH_CACHE)")
     return parser.parse_args()
 
 

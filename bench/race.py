@@ -129,17 +129,24 @@ def find_cases(folder: Path, only: Sequence[str]) -> list[Case]:
     return [case for case in cases if case.data.exists() and (not only or any(word in case.name for word in only))]
 
 
-def parse_arguments() -> argparse.Namespace:
+def common_parser(description: str | None) -> argparse.ArgumentParser:
+    """The cases, the binary and the cache, which every race takes."""
     cache = os.environ.get("POSTERITY_BENCH_CACHE", Path.home() / ".cache" / "posterity-bench")
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
     add("folder", nargs="?", type=Path, help="of folders with model.stan and data.json (default: bench/models)")
     add("--only", nargs="+", default=[], metavar="WORD", help="the cases with one of these in their name")
+    add("--posterity", type=Path, default=Path(os.environ.get("POSTERITY", "build/posterity")))
+    add("--cache", type=Path, default=Path(cache), help="for peers and their builds ($POSTERITY_BENCH_CACHE)")
+    return parser
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = common_parser(__doc__)
+    add = parser.add_argument
     add("--seeds", type=int, default=3, help="0 times gradients alone")
     add("--peers", nargs="*", choices=list(PEERS))
-    add("--posterity", type=Path, default=Path(os.environ.get("POSTERITY", "build/posterity")))
     add("--instruction-set", help="Posterity's")
-    add("--cache", type=Path, default=Path(cache), help="for peers and their builds ($POSTERITY_BENCH_CACHE)")
     add("--prepare", action="store_true", help="only install and compile")
     add("--json", type=Path, metavar="FILE", help="also save the scores")
     return parser.parse_args()

@@ -77,7 +77,7 @@ static size_t index_at(Real index, size_t row, size_t limit) {
 }
 
 /* A pack's payload holds where each operand starts, and then its rows. */
-static uint32_t piece_holding(const Node *pack, size_t row) {
+uint32_t pack_piece_holding(const Node *pack, size_t row) {
     const uint32_t *starts = pack->payload;
     uint32_t low = 0, high = pack->count;
     while (high - low > 1) {
@@ -113,7 +113,7 @@ static Real gather_constant_index(Graph *graph, const Node *source, Real index) 
         return real_of(source);
     if (source->op == OP_PACK) {
         const uint32_t *starts = source->payload;
-        uint32_t piece = piece_holding(source, lowest);
+        uint32_t piece = pack_piece_holding(source, lowest);
         if (highest < starts[piece + 1])
             return graph_gather(graph, source->operands[piece],
                                 graph_subtract(graph, index, real_number(starts[piece])));

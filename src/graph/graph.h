@@ -82,6 +82,7 @@ Real graph_element(Graph *graph, Real source, size_t row);
 Real graph_slice(Graph *graph, Real source, size_t first, size_t rows);
 Real graph_scatter(Graph *graph, size_t rows, const Real *values_and_indices, size_t pairs);
 Real graph_pack(Graph *graph, const Real *pieces, size_t count);
+uint32_t pack_piece_holding(const Node *pack, size_t row); /* which of its operands */
 /* Like graph_pack for scalars, but elements of columns are gathered from those columns. */
 Real graph_collect(Graph *graph, const Real *scalars, size_t count);
 Real graph_sum(Graph *graph, Real x);

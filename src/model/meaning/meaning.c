@@ -153,12 +153,8 @@ bool *symbols_in(Meaning *meaning, const Real *roots, size_t count) {
 
 static Cell pack_cell(const Node *pack, size_t row) {
     const uint32_t *starts = pack->payload;
-    uint32_t low = 0, high = pack->count;
-    while (high - low > 1) {
-        uint32_t middle = (low + high) / 2;
-        *(starts[middle] <= row ? &low : &high) = middle;
-    }
-    return (Cell){pack->operands[low], row - starts[low]};
+    uint32_t piece = pack_piece_holding(pack, row);
+    return (Cell){pack->operands[piece], row - starts[piece]};
 }
 
 Cell cell_source(Real x, size_t row) {
