@@ -1,7 +1,7 @@
 /* The readers of fit folders and of CmdStan's files: the input is a record, a line of "====" and a chain. */
 #include "scratch.h"
 
-static const char PROGRAM[] = "parameters { real x; } model { x ~ normal(0, 1); }", DIVIDER[] = "====\n";
+static const char PROGRAM[] = "parameters { real x; } model { x ~ normal(0, 1); }";
 
 static void show(PosterityFit *fit) {
     PosterityError error;

@@ -14,6 +14,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 /* In the working folder, which `make fuzz` gives each target to itself. */
 #define SCRATCH "scratch"
 
+/* Parts an input that holds two files. */
+#define DIVIDER "====\n"
+
 static inline void scratch_write(const char *path, const void *bytes, size_t size) {
     mkdir(SCRATCH, 0777);
     FILE *file = fopen(path, "wb");
