@@ -278,7 +278,7 @@ typedef struct {
 PosteritySampleOptions posterity_sample_defaults(void);
 PosterityFit *posterity_sample(PosterityModel *model, const PosteritySampleOptions *options, PosterityError *error);
 
-/* What a run of chains records, and where. Zeros are the defaults. A run with a proposal takes only the folder. */
+/* What a run of chains records, and where. Zeros are the defaults. */
 typedef struct {
     const char *keep; /* variables' names joined by commas; NULL is all */
     long thin;        /* one iteration in this many is recorded; `draws` counts iterations */

@@ -31,6 +31,13 @@ MODELS = {
         generated quantities { real z = normal_rng(0, 1); CHATTER }""",
         ["--algorithm", "metropolis", "--thin", 3, "--keep", "z", "--draws", 2000, "--chains", 2],
     ),
+    "own proposal": (
+        """functions { real hop_rng(real x) { return normal_rng(x + 0.1, 1); }
+                       real hop_lpdf(real to, real x) { return normal_lpdf(to | x + 0.1, 1); } }
+        parameters { real<lower=0> x; } model { x ~ exponential(1); }
+        generated quantities { real z = normal_rng(x, 1); CHATTER }""",
+        ["--proposal", "hop", "--thin", 3, "--keep", "z", "--draws", 2000, "--chains", 2, "--warmup", 0],
+    ),
     "gibbs": (
         """parameters { real x; int<lower=0, upper=3> k; }
         model { x ~ normal(k, 1); if (x > 1000) fatal_error("far"); } generated quantities { CHATTER }""",
@@ -103,8 +110,9 @@ def test_a_killed_run_resumes_to_the_same_draws_without_starting_over(posterity,
     assert name != "non-centred and extended" or (report["draws"] > 500 and "non-centred" in str(report["notes"]))
 
 
-def test_ctrl_c_leaves_a_fit_of_the_draws_so_far(posterity):
-    arguments, report, lines = unbroken(posterity, "thinned walk")
+@pytest.mark.parametrize("name", ["thinned walk", "own proposal"])
+def test_ctrl_c_leaves_a_fit_of_the_draws_so_far(posterity, name):
+    arguments, report, lines = unbroken(posterity, name)
     shown = stop(posterity, arguments, lines // 3, signal.SIGINT)
     assert "The run is unfinished" in shown and "posterity resume named-fit" in shown
     summary = json.loads(posterity.run("summary", "named-fit", "--json").stdout)
@@ -118,9 +126,10 @@ def test_ctrl_c_leaves_a_fit_of_the_draws_so_far(posterity):
     assert "this fit is finished" in posterity.run("resume", "named-fit", status=1).stderr
 
 
-def test_ctrl_c_within_a_round_keeps_what_every_chain_has(posterity):
+@pytest.mark.parametrize("sampler", [[], ["--proposal-sd", 1]])
+def test_ctrl_c_within_a_round_keeps_what_every_chain_has(posterity, sampler):
     model = f"parameters {{ real x; }} model {{ x ~ normal(0, 1); if (x < 100) {CHATTER} }}"
-    arguments = ["sample", posterity.write("named.stan", model), "--chains", 3, "--warmup", 20, "--seed", 1]
+    arguments = ["sample", posterity.write("named.stan", model), "--chains", 3, "--warmup", 20, "--seed", 1, *sampler]
     lines = posterity.run(*arguments, "--output", "whole").stderr.count("\n")
     draws = json.loads(stop(posterity, [*arguments, "--json"], lines // 4, signal.SIGINT))["draws"]
     assert 0 < draws < 500
@@ -183,14 +192,15 @@ def test_draws_that_cannot_fit_on_the_disk_are_refused_at_once(posterity):
 
 
 @pytest.mark.filterwarnings("ignore:from_csv is deprecated")
-def test_thinning_and_keeping_pick_from_the_same_draws(posterity):
-    options = ["--draws", 100, "--warmup", 50, "--keep-warmup"]
+@pytest.mark.parametrize("sampler", [[], ["--proposal-sd", 1]])
+def test_thinning_and_keeping_pick_from_the_same_draws(posterity, sampler):
+    options = ["--draws", 100, "--warmup", 50, "--keep-warmup", *sampler]
     whole = posterity.sample(PLAIN, None, *options).draws()
     fit = posterity.sample(PLAIN, None, *options, "--thin", 7, "--keep", "z", "--keep", "x, z")
     assert list(fit.variables) == ["x[1]", "x[2]", "z"]
     for name, values in fit.draws().items():
         np.testing.assert_array_equal(values, np.hstack([whole[name][:, :50:7], whole[name][:, 50::7]]))
-    assert cmdstanpy.from_csv(fit.folder).stan_variable("z").size == 8 * 15
+    assert sampler or cmdstanpy.from_csv(fit.folder).stan_variable("z").size == 8 * 15
     assert "x, s, z, xs" in posterity.refusal(PLAIN, None, "--keep", "x,y")
 
 

@@ -65,15 +65,23 @@ static PosterityFit *fit_of_draws(PosterityModel *model, Draws *draws, const Pos
     return fit;
 }
 
-static PosterityFit *sample_adaptively(PosterityModel *model, const PosteritySampleOptions *options,
-                                       const PosterityRecording *recording, Recorder *recorder, PosterityError *error) {
+static PosterityFit *sample_chains(PosterityModel *model, const PosteritySampleOptions *options,
+                                   const PosterityRecording *recording, Recorder *recorder, PosterityError *error) {
     PosterityRun run = options->run;
+    bool proposes = options->proposal || options->proposal_sd != 0;
+    if (proposes && !check_proposal(options, inner_error(error)))
+        return NULL;
     const Dataset **starts = run_starts(&run, model, inner_error(error));
     if (!starts)
         return NULL;
     SampleOptions inner = sample_defaults();
     Sampler walk = walk_sampler(posterity_model_dimension(model));
+    if (proposes)
+        walk.column_count = WALK_STEP; /* the columns before it */
     inner.sampler = options->algorithm == POSTERITY_METROPOLIS ? &walk : NULL;
+    inner.proposal.program = proposes ? model->program->tree : NULL;
+    inner.proposal.sd = options->proposal_sd;
+    inner.proposal.name = options->proposal;
     inner.seed = run.seed;
     inner.threads = run.threads;
     inner.inits = starts;
@@ -114,12 +122,7 @@ static PosterityFit *run_chains(PosterityModel *model, PosteritySampleOptions op
         options.run.progress = recorder_progress;
         options.run.progress_context = recorder;
     }
-    if (!options.proposal && options.proposal_sd == 0)
-        return sample_adaptively(model, &options, recording, recorder, error);
-    if (!recording->keep && recording->thin == 1)
-        return sample_with_proposal(model, &options, error);
-    error_set(inner_error(error), "error: with a proposal of your own, every step and variable is recorded");
-    return NULL;
+    return sample_chains(model, &options, recording, recorder, error);
 }
 
 /* A run that was stopped can be resumed. One that failed would fail again, so only its checkpoints are worth keeping.

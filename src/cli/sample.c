@@ -69,8 +69,6 @@ static int run_sample(Invocation *call) {
         usage_error(call, "--proposal-sd, --proposal and --algorithm nuts exclude one another");
     if (options.algorithm == POSTERITY_METROPOLIS && (depth || (acceptance && (proposal_sd || proposal))))
         usage_error(call, "--%s has no meaning for this sampler", depth ? "max-depth" : "target-acceptance");
-    if ((keep || thin) && (proposal_sd || proposal))
-        usage_error(call, "--%s has no meaning for this sampler, which records every step", keep ? "keep" : "thin");
 
     Settings settings = {options,
                          {.thin = option_whole(call, "thin", thin, 1, ITERATIONS_MAX, 1),

@@ -86,6 +86,14 @@ static void transfer_chain(Journal *journal, ChainSlot *slot, size_t dimension) 
     JOURNAL_FIELD(journal, slot->divergences);
 }
 
+static void transfer_hastings(Journal *journal, Hastings *chains, size_t dimension) {
+    JOURNAL_FIELD(journal, chains->steps);
+    journal_transfer(journal, chains->points, chains->chains * dimension * sizeof(double));
+    journal_transfer(journal, chains->log_densities, chains->chains * sizeof(double));
+    for (size_t c = 0; c < chains->chains; c++)
+        transfer_stream(journal, &chains->streams[c]);
+}
+
 static void transfer_state(Run *run) {
     Journal *journal = &run->journal;
     Draws *draws = run->draws;
@@ -100,6 +108,8 @@ static void transfer_state(Run *run) {
     journal_transfer(journal, rejections.reason, sizeof rejections.reason - 1);
     if (journal->reading)
         generator_recall(run->generator, &rejections);
+    if (run->metropolis)
+        transfer_hastings(journal, metropolis_chains(run->metropolis), draws->dimension);
     for (size_t c = 0; c < draws->chains; c++) {
         if (run->ensemble)
             transfer_chain(journal, &run->ensemble->slots[c], draws->dimension);

@@ -1,24 +1,27 @@
 #include "fit/metropolis.h"
 
-#include "base/vector.h"
-#include "fit/extend.h"
-#include "infer/metropolis/hastings.h"
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
-enum { WARMUP = 1000, BUFFER_VALUES = 1 << 20 };
+#include "fit/study.h"
 
 /* Chains hold unconstrained points, but the proposal and the target are densities on the declared scale. */
-typedef struct {
-    Study *study;
+struct Metropolis {
+    Study study;
+    Error error;
+    Batch target;
+    Hastings chains;
     double sd;
     Query *own, *unconstrain;
     double *values, *results;
     uint64_t *keys;
-} Proposer;
+};
 
 static void propose(void *context, size_t count, const double *points, Random *streams, double *proposals,
                     double *log_ratios) {
-    Proposer *proposer = context;
-    Study *study = proposer->study;
+    Metropolis *proposer = context;
+    Study *study = &proposer->study;
     size_t n = study->dimension;
     study_columns(study, count, points, false, proposer->values);
     if (proposer->own) {
@@ -61,65 +64,62 @@ static void check_free_values(Study *study) {
         }
 }
 
-static void advance(Study *study, Hastings *hastings, DrawTable *table, size_t steps) {
-    size_t n = study->dimension, chains = hastings->chains, room = 1 + BUFFER_VALUES / (chains * n);
-    for (size_t count; steps > 0; steps -= count) {
-        count = steps < room ? steps : room;
-        ArenaMark mark = arena_mark(&study->arena);
-        double *points = arena_take(&study->arena, chains * count, n * sizeof(double));
-        double *own = arena_take(&study->arena, chains * count, 2 * sizeof(double));
-        for (size_t row = 0; row < count; row++) {
-            hastings_step(hastings);
-            for (size_t c = 0; c < chains; c++) {
-                vector_copy(n, hastings->points + c * n, points + (c * count + row) * n);
-                own[c * count + row] = hastings->log_densities[c];
-                own[(chains + c) * count + row] = hastings->accepted[c];
-            }
-        }
-        if (table)
-            study_record(study, table, count, points);
-        for (size_t k = 0; table && k < 2 * chains; k++)
-            vector_copy(count, own + k * count, table->values + (k + 1) * table->rows - count);
-        arena_release(&study->arena, mark);
-    }
+static bool start(Metropolis *metropolis, const SampleOptions *options) {
+    Study *study = &metropolis->study;
+    if (setjmp(study->trap.jump))
+        return false;
+    check_free_values(study);
+    size_t chains = (size_t)options->chains;
+    Batch *target = &metropolis->target;
+    *target = study_batch(study, TARGET_NO_JACOBIAN);
+    double *starts = study_starts(study, target, chains, false);
+    Error *error = &metropolis->error;
+    metropolis->sd = options->proposal.sd;
+    metropolis->unconstrain = study_query(study, query_create(study->model, QUERY_UNCONSTRAIN, LANES_MAX, error));
+    if (options->proposal.name)
+        metropolis->own =
+            study_query(study, query_create_proposal(study->model, options->proposal.name, LANES_MAX, error));
+    metropolis->values = batch_vectors(target, chains);
+    metropolis->results = batch_vectors(target, chains);
+    metropolis->keys = ARENA_NEW(&study->arena, uint64_t, chains);
+    Random *streams = ARENA_NEW(&study->arena, Random, chains);
+    for (size_t c = 0; c < chains; c++)
+        streams[c] = random_stream(options->seed, STREAM_PROPOSALS, c, 0);
+    metropolis->chains = hastings_create(target, (Proposal){metropolis, propose}, chains, starts, streams);
+    return true;
 }
 
-void metropolis_run(Study *study, const MetropolisOptions *options) {
-    check_free_values(study);
-    Arena *arena = &study->arena;
-    Error *error = study->trap.error;
-    size_t chains = options->chains;
-    Batch target = study_batch(study, TARGET_NO_JACOBIAN);
-    double start = clock_seconds(), *starts = study_starts(study, &target, chains, false);
-    Proposer proposer = {.study = study,
-                         .sd = options->sd,
-                         .unconstrain =
-                             study_query(study, query_create(study->model, QUERY_UNCONSTRAIN, LANES_MAX, error)),
-                         .values = batch_vectors(&target, chains),
-                         .results = batch_vectors(&target, chains),
-                         .keys = ARENA_NEW(arena, uint64_t, chains)};
-    if (options->name)
-        proposer.own = study_query(study, query_create_proposal(study->model, options->name, LANES_MAX, error));
-    Random *streams = ARENA_NEW(arena, Random, chains);
-    for (size_t c = 0; c < chains; c++)
-        streams[c] = random_stream(study->options.seed, STREAM_PROPOSALS, c, 0);
-    Hastings hastings = hastings_create(&target, (Proposal){&proposer, propose}, chains, starts, streams);
-
-    static const char *const columns[] = {"lp__", "accept_stat__"};
-    Draws *draws = study_draws(study, columns, 2, chains);
-    study->stage = "warm-up";
-    draws->warmup_iterations = options->warmup == SAMPLE_AUTOMATIC ? WARMUP : (size_t)options->warmup;
-    advance(study, &hastings, options->keep_warmup ? &draws->warmup : NULL, draws->warmup_iterations);
-    draws->warmup_seconds = clock_seconds() - start;
-
-    study->stage = "sampling";
-    bool open_ended = options->draws == SAMPLE_AUTOMATIC;
-    for (size_t rows = open_ended ? SAMPLE_DRAWS : (size_t)options->draws; rows > draws->kept.rows;) {
-        advance(study, &hastings, &draws->kept, rows - draws->kept.rows);
-        study_require(study, !open_ended || extend_decide(draws, study->options.threads, &rows, error));
+Metropolis *metropolis_create(const Model *model, const SampleOptions *options, Error *error) {
+    Metropolis *metropolis = calloc(1, sizeof *metropolis);
+    if (!metropolis) {
+        error_set(error, "error: out of memory");
+        return NULL;
     }
-    generator_report(study->generator, draws);
-    draws->sampling_seconds = clock_seconds() - start - draws->warmup_seconds;
-    draws->warmup_evaluations = chains * draws->warmup_iterations;
-    draws->sampling_evaluations = chains * draws->kept.rows;
+    StudyOptions own = {
+        .seed = options->seed, .threads = 1, .inits = options->inits, .init_count = options->init_count};
+    study_open(&metropolis->study, options->proposal.program, model, &own, &metropolis->error);
+    if (start(metropolis, options))
+        return metropolis;
+    *error = metropolis->error;
+    metropolis_free(metropolis);
+    return NULL;
+}
+
+void metropolis_free(Metropolis *metropolis) {
+    if (metropolis)
+        study_close(&metropolis->study);
+    free(metropolis);
+}
+
+bool metropolis_step(Metropolis *metropolis, Error *error) {
+    if (setjmp(metropolis->study.trap.jump)) {
+        *error = metropolis->error;
+        return false;
+    }
+    hastings_step(&metropolis->chains);
+    return true;
+}
+
+Hastings *metropolis_chains(Metropolis *metropolis) {
+    return &metropolis->chains;
 }

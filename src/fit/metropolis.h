@@ -1,16 +1,16 @@
-/* Textbook Metropolis-Hastings: proposals on the declared scale, every step a draw, and nothing tuned. */
+/* Textbook Metropolis-Hastings on a model: proposals on the declared scale, and nothing tuned. */
 #pragma once
 
 #include "fit/sample.h"
-#include "fit/study.h"
+#include "infer/metropolis/hastings.h"
 
-typedef struct {
-    double sd;        /* of a normal step in every parameter, unless there is a name */
-    const char *name; /* of the program's own functions NAME_rng and NAME_lpdf */
-    size_t chains;
-    long draws, warmup; /* per chain, or SAMPLE_AUTOMATIC */
-    bool keep_warmup;
-} MetropolisOptions;
+typedef struct Metropolis Metropolis;
 
-/* Leaves the draws in the study. lp__ has no Jacobian, and accept_stat__ is 1 or 0. */
-void metropolis_run(Study *study, const MetropolisOptions *options);
+/* Chains at their starts, for options that have a proposal. NULL on failure. */
+Metropolis *metropolis_create(const Model *model, const SampleOptions *options, Error *error);
+/* Accepts NULL. */
+void metropolis_free(Metropolis *metropolis);
+
+bool metropolis_step(Metropolis *metropolis, Error *error);
+/* The log densities have their constant, but no Jacobian. */
+Hastings *metropolis_chains(Metropolis *metropolis);

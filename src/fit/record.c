@@ -21,16 +21,22 @@ static void hold_discrete(const Run *run, size_t chain, size_t row) {
                run->held * sizeof(double));
 }
 
+/* Over all chains. */
+static size_t iterations_done(const Run *run) {
+    if (run->ensemble)
+        return ensemble_iterations(run->ensemble);
+    return run->draws->chains *
+           (run->metropolis ? metropolis_chains(run->metropolis)->steps : run->first * (size_t)run->options.thin);
+}
+
 bool run_poll(void *context) {
     Run *run = context;
     if (!run->options.progress || clock_seconds() < run->next_progress)
         return true;
     run->next_progress = clock_seconds() + PROGRESS_SECONDS;
-    size_t chains = run->draws->chains;
-    SampleProgress progress = {.warming_up = run->ensemble && run->table != &run->draws->kept,
-                               .done = run->ensemble ? ensemble_iterations(run->ensemble)
-                                                     : chains * run->first * (size_t)run->options.thin,
-                               .total = chains * run->planned};
+    SampleProgress progress = {.warming_up = (run->ensemble || run->metropolis) && run->table != &run->draws->kept,
+                               .done = iterations_done(run),
+                               .total = run->draws->chains * run->planned};
     if (run->ensemble && !progress.warming_up)
         progress.divergences = ensemble_divergences(run->ensemble) - run->warmup_divergences;
     run->cancelled = !run->options.progress(run->options.context, &progress);
@@ -86,6 +92,26 @@ static bool sweep_chains(Run *run, size_t iterations, Error *error) {
     return true;
 }
 
+static bool step_chains(Run *run, size_t iterations, Error *error) {
+    const Hastings *chains = metropolis_chains(run->metropolis);
+    size_t dimension = run->draws->dimension, row;
+    for (size_t i = 0; i < iterations; i++) {
+        if (!run_poll(run))
+            return error_set(error, "error: sampling was cancelled");
+        if (!metropolis_step(run->metropolis, error))
+            return false;
+        bool recorded = row_of(run, i, &row);
+        for (size_t c = 0; recorded && c < chains->chains; c++) {
+            size_t place = c * run->table->rows + run->first + row;
+            draws_column(run->draws, run->table, 0)[place] = chains->log_densities[c];
+            draws_column(run->draws, run->table, 1)[place] = chains->accepted[c];
+            memcpy(run->buffer + (c * run->count + row) * dimension, chains->points + c * dimension,
+                   dimension * sizeof(double));
+        }
+    }
+    return true;
+}
+
 /* What is recorded is in the declared coordinates, lp__ too. */
 static void undo_noncentring(const Run *run) {
     for (size_t c = 0; c < run->draws->chains; c++) {
@@ -115,6 +141,8 @@ static bool grow_points(Draws *draws, size_t old_rows, Error *error) {
 }
 
 static bool advance(Run *run, size_t iterations, Error *error) {
+    if (run->metropolis)
+        return step_chains(run, iterations, error);
     if (!run->ensemble)
         return !run->gibbs || sweep_chains(run, iterations, error);
     size_t expected = run->planned - ensemble_iterations(run->ensemble) / run->draws->chains;
@@ -170,9 +198,10 @@ static size_t round_rows(const Run *run) {
 /* Cuts a cancelled round to the rows that every chain finished, and fills them. */
 static bool salvage_round(Run *run, Error *error) {
     Draws *draws = run->draws;
-    size_t rows = run->ensemble ? run->count : 0;
+    size_t rows = run->ensemble || run->metropolis ? run->count : 0;
     for (size_t c = 0; rows > 0 && c < draws->chains; c++) {
-        size_t done = run_rows(run, run->ensemble->slots[c].iterations - draws->warmup_iterations) - run->first;
+        size_t steps = run->ensemble ? run->ensemble->slots[c].iterations : metropolis_chains(run->metropolis)->steps;
+        size_t done = run_rows(run, steps - draws->warmup_iterations) - run->first;
         rows = done < rows ? done : rows;
     }
     for (size_t c = 1; c < draws->chains; c++) {
@@ -216,6 +245,8 @@ void run_tally(Run *run) {
     double now = clock_seconds();
     draws->sampling_seconds += now - run->last_tally;
     run->last_tally = now;
+    if (run->metropolis)
+        draws->sampling_evaluations = iterations_done(run) - draws->warmup_evaluations;
     if (run->ensemble) {
         draws->sampling_evaluations = ensemble_evaluations(run->ensemble) - draws->warmup_evaluations;
         draws->divergences = ensemble_divergences(run->ensemble) - run->warmup_divergences;

@@ -4,7 +4,7 @@
 #include "fit/generate.h"
 #include "fit/gibbs.h"
 #include "fit/journal.h"
-#include "fit/sample.h"
+#include "fit/metropolis.h"
 #include "infer/mcmc/warmup.h"
 #include "model/noncentre.h"
 
@@ -18,10 +18,11 @@ typedef struct {
     Arena arena;
     Draws *draws;
     Generator *generator;
-    Ensemble *ensemble; /* NULL for a model without parameters */
-    Warmup *warmup;     /* NULL once it is over */
-    Gibbs *gibbs;       /* NULL unless there are discrete parameters that cannot be summed out */
-    double constant;    /* that lp__ adds to the density */
+    Ensemble *ensemble;     /* NULL for a model without parameters, and with a proposal */
+    Metropolis *metropolis; /* NULL without a proposal */
+    Warmup *warmup;         /* NULL once it is over */
+    Gibbs *gibbs;           /* NULL unless there are discrete parameters that cannot be summed out */
+    double constant;        /* that lp__ adds to the density */
     bool step_was_cut, cancelled;
     int attempt;
     bool chosen; /* it goes on to the end, with nothing else left to try */

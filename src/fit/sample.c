@@ -11,7 +11,7 @@
 
 _Static_assert((int)SAMPLE_DEPTH_LIMIT <= (int)NUTS_DEPTH_LIMIT, "NUTS must have room for the deepest tree");
 
-enum { BUFFER_VALUES = 1 << 22, GIBBS_WARMUP = 200 };
+enum { BUFFER_VALUES = 1 << 22, GIBBS_WARMUP = 200, METROPOLIS_WARMUP = 1000 };
 
 static bool check_options(const SampleOptions *options, Error *error) {
     if (options->chains < 1 || options->chains > SAMPLE_CHAINS_LIMIT)
@@ -164,7 +164,7 @@ static bool start_gibbs(Run *run, ModelRunner *runner, Error *error) {
 }
 
 static bool draw_wanted(Run *run, Error *error) {
-    bool open_ended = run->options.draws == SAMPLE_AUTOMATIC && (run->ensemble || run->gibbs);
+    bool open_ended = run->options.draws == SAMPLE_AUTOMATIC && (run->ensemble || run->gibbs || run->metropolis);
     run->last_tally = clock_seconds();
     bool good =
         run_draw(run, error) && (!open_ended || extend_decide(run->draws, run->options.threads, &run->wanted, error));
@@ -178,6 +178,8 @@ static ModelRunner *equip(Run *run, Error *error) {
     Draws *draws = run->draws;
     const size_t *sources = options->keep ? keep_variables(draws, options->keep, error) : NULL;
     if ((options->keep && !sources) || !draws_check_room(draws, run->wanted, error))
+        return NULL;
+    if (options->proposal.program && !(run->metropolis = metropolis_create(run->model, options, error)))
         return NULL;
     size_t row_values = draws->chains * draws->dimension;
     if (model_discrete_obstacle(run->model))
@@ -198,7 +200,7 @@ static ModelRunner *equip(Run *run, Error *error) {
     }
     if (run->held)
         run->gibbs = gibbs_create(&run->arena, run->model, draws->chains, options->threads, options->seed, error);
-    if (draws->dimension)
+    if (draws->dimension && !run->metropolis)
         create_chains(run);
     static const char *const files[] = CHECKPOINT_FILES;
     if (options->checkpoints)
@@ -206,7 +208,16 @@ static ModelRunner *equip(Run *run, Error *error) {
     return (run->noncentring && !run->own_workspace) || (run->held && !run->gibbs) ? NULL : runner;
 }
 
+static bool burn_in(Run *run, Error *error) {
+    size_t steps = run->options.warmup == SAMPLE_AUTOMATIC ? METROPOLIS_WARMUP : (size_t)run->options.warmup;
+    run->planned = steps + run->wanted * (size_t)run->options.thin;
+    run->draws->warmup_evaluations = run->draws->chains * steps;
+    return run_warm(run, steps, error);
+}
+
 static bool start_from_seed(Run *run, ModelRunner *runner, Error *error) {
+    if (run->metropolis)
+        return burn_in(run, error);
     if (run->gibbs && !start_gibbs(run, runner, error))
         return false;
     return run->ensemble ? warm_up(run, error) : run->gibbs || check_density(run, runner, error);
@@ -265,6 +276,7 @@ static bool open_run(Run *run, const Model *model, const SampleOptions *options,
 static void close_run(Run *run) {
     journal_close(&run->journal);
     ensemble_close(run->ensemble);
+    metropolis_free(run->metropolis);
     for (int member = 0; member < THREADS_LIMIT; member++)
         noncentred_free(run->workspaces[member]);
     noncentred_free(run->own_workspace);

@@ -38,6 +38,13 @@ typedef struct {
     double target_acceptance; /* 0 is the sampler's own, which it raises when warm-up shows divergences */
     const Sampler *sampler;   /* NULL is NUTS */
 
+    /* With a program, the chains take untuned Metropolis steps, and the sampler only names their two columns. */
+    struct {
+        const Program *program;
+        double sd;        /* of a normal step in every parameter, unless there is a name */
+        const char *name; /* of the program's own functions NAME_rng and NAME_lpdf */
+    } proposal;
+
     /* Chain c starts from inits[c % init_count], which may be NULL. Parameters that it does not name start at random.
      */
     const Dataset *const *inits;

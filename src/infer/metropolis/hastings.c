@@ -33,4 +33,5 @@ void hastings_step(Hastings *hastings) {
             hastings->log_densities[c] = hastings->proposed_densities[c];
         }
     }
+    hastings->steps++;
 }

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     Batch *target;
     Proposal proposal;
-    size_t chains;
+    size_t chains, steps;
     Random *streams;
     double *points, *log_densities;
     bool *accepted; /* in the last step */
