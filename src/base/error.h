@@ -2,9 +2,20 @@
 #pragma once
 
 #include <setjmp.h>
+#include <stdarg.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+
+/* In a function that is PRINTF_LIKE: formats its arguments into an array of char, cut to fit. */
+#define FORMAT_ARGUMENTS(array, format)                                                                                \
+    do {                                                                                                               \
+        va_list arguments_;                                                                                            \
+        va_start(arguments_, format);                                                                                  \
+        (void)vsnprintf(array, sizeof(array), format, arguments_);                                                     \
+        va_end(arguments_);                                                                                            \
+    } while (0)
 
 typedef struct {
     char message[4096]; /* ready to show; no final newline */

@@ -1,8 +1,6 @@
 #include "fit/draws.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -86,11 +84,17 @@ bool draws_column_is_fixed(const Draws *draws, size_t column) {
 
 void draws_note(Draws *draws, const char *format, ...) {
     Error line;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line.message, sizeof line.message, format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(line.message, format);
     const char *note = arena_text(&draws->arena, line.message, strlen(line.message));
     if (note && draws->note_count < NOTES_MAX)
         draws->notes[draws->note_count++] = note;
+}
+
+void draws_note_error(Draws *draws, const char *opening, const Error *error) {
+    const char *text = error->message, *cause = strstr(text, "error: "), *hint = strstr(text, "\nhint: ");
+    int place = cause ? (int)(cause - text) : 0;
+    cause = cause ? cause + strlen("error: ") : text;
+    hint = hint ? hint + strlen("\nhint: ") : "";
+    draws_note(draws, "%s %.*s%.*s%s%.*s.", opening, place, text, (int)strcspn(cause, "\n"), cause, *hint ? "; " : "",
+               (int)strcspn(hint, "\n"), hint);
 }

@@ -77,6 +77,8 @@ bool draws_summarize(Draws *draws, int threads, Error *error);
 bool draws_column_is_fixed(const Draws *draws, size_t column);
 
 void draws_note(Draws *draws, const char *format, ...) PRINTF_LIKE(2);
+/* Adds an error to the notes as one sentence, after an opening. */
+void draws_note_error(Draws *draws, const char *opening, const Error *error);
 
 static inline size_t draws_width(const Draws *draws) {
     return draws->method_column_count + draws->column_count;

@@ -94,15 +94,6 @@ static void fill_from_prior(Study *study, Query *query) {
                    100 * (double)rejected / (double)(rejected + kept));
 }
 
-void draws_note_error(Draws *draws, const char *opening, const Error *error) {
-    const char *text = error->message, *cause = strstr(text, "error: "), *hint = strstr(text, "\nhint: ");
-    int place = cause ? (int)(cause - text) : 0;
-    cause = cause ? cause + strlen("error: ") : text;
-    hint = hint ? hint + strlen("\nhint: ") : "";
-    draws_note(draws, "%s %.*s%.*s%s%.*s.", opening, place, text, (int)strcspn(cause, "\n"), cause, *hint ? "; " : "",
-               (int)strcspn(hint, "\n"), hint);
-}
-
 static void fill_derived(Study *study, Query *query, DerivedOptions options, Parameters from, size_t first_column,
                          const size_t *places) {
     Rejections rejections = fill(study, query, from, STREAM_DERIVED, first_column, places);

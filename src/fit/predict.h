@@ -18,6 +18,3 @@ void predict_derived(Study *study);
 
 /* Gives study->draws, which has the model's columns, one more for each missing value; or a note on why not. */
 void predict_missing(Study *study, const Dataset *data);
-
-/* Adds an error to the notes as one sentence, after an opening. */
-void draws_note_error(Draws *draws, const char *opening, const Error *error);

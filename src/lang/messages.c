@@ -1,6 +1,4 @@
 /* Errors, warnings and the hints that go with them. */
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "lang/compiler.h"
@@ -10,10 +8,7 @@ enum { WARNINGS_MAX = 20, QUOTE_MAX = 300 };
 
 void fail_at(Compiler *compiler, Span span, const char *hint, const char *format, ...) {
     char message[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(message, format);
     error_at(compiler->arena->trap->error, span, message, hint);
     trap_unwind(compiler->arena->trap);
 }

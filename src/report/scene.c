@@ -1,7 +1,5 @@
 #include "report/scene.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,10 +9,7 @@ enum { PANELS_MAX = 60 };
 
 bool scene_remark(Scene *scene, const char *format, ...) {
     char line[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(line, format);
     text_print(&scene->remarks, "%s%s", scene->remarks.length ? "\n" : "", line);
     return false;
 }

@@ -1,17 +1,12 @@
 #include "stdlib/value.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { ELEMENTS_MAX = 1000 * 1000 * 1000, MAP_OPERANDS_MAX = 12 };
 
 void context_fail(Context *context, const char *format, ...) {
     char message[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(message, format);
     context->fail(context, message);
     __builtin_unreachable();
 }
@@ -173,15 +168,12 @@ Value value_reshape(Context *context, Value x, Shape shape) {
     return tensor_value(context, tensor, x.integer);
 }
 
-static bool is_traced_column(Value x) {
-    return x.kind == VALUE_TENSOR && x.tensor->has_column && !real_is_constant(x.tensor->column);
-}
-
 Value value_take(Context *context, Value x, Shape shape, const uint32_t *positions) {
     size_t count = shape_count(context, &shape);
     Real *cells = cells_new(context, count);
     /* Packing x costs its size, so a small part of a large x is taken cell by cell. */
-    bool gather = is_large(context, count) && (is_traced_column(x) || (count > value_size(x) && !value_is_plain(x)));
+    bool gather =
+        is_large(context, count) && (value_is_traced_column(x) || (count > value_size(x) && !value_is_plain(x)));
     for (size_t i = 0; i < count; i++)
         cells[i] = gather ? real_number(positions[i]) : value_at(context, x, positions[i]);
     if (!gather)
@@ -194,7 +186,7 @@ Value value_slice(Context *context, Value x, Shape shape, size_t first) {
     size_t count = shape_count(context, &shape);
     if (count == value_size(x))
         return value_reshape(context, x, shape);
-    if (is_large(context, count) && is_traced_column(x))
+    if (is_large(context, count) && value_is_traced_column(x))
         return value_from_column(context, shape, x.integer,
                                  graph_slice(context->graph, x.tensor->column, first, count));
     if (x.kind == VALUE_TENSOR && x.tensor->cells)
@@ -209,7 +201,7 @@ Value value_join(Context *context, Shape shape, const Value *pieces, size_t coun
     bool integer = count > 0, columns = false;
     for (size_t i = 0; i < count; i++) {
         integer = integer && pieces[i].integer;
-        columns = columns || (is_traced_column(pieces[i]) && is_large(context, value_size(pieces[i])));
+        columns = columns || (value_is_traced_column(pieces[i]) && is_large(context, value_size(pieces[i])));
     }
     Real *joined = cells_new(context, columns ? count : shape_count(context, &shape));
     size_t used = 0;
@@ -226,7 +218,7 @@ Value value_join(Context *context, Shape shape, const Value *pieces, size_t coun
 
 Real value_sum(Context *context, Value x) {
     size_t count = value_size(x);
-    if (is_large(context, count) && is_traced_column(x))
+    if (is_large(context, count) && value_is_traced_column(x))
         return graph_sum(context->graph, x.tensor->column);
     if (count > BATCHED_TENSOR_MAX && context_is_batched(context))
         context->leave_batch(context);

@@ -137,6 +137,11 @@ const char *shape_text(Context *context, const Shape *shape); /* "array[2] vecto
 Shape value_shape(Value x);
 size_t value_size(Value x);
 bool value_is_plain(Value x); /* numbers only; for tuples and complex values too */
+
+static inline bool value_is_traced_column(Value x) {
+    return x.kind == VALUE_TENSOR && x.tensor->has_column && !real_is_constant(x.tensor->column);
+}
+
 Real value_at(Context *context, Value x, size_t position);
 const Real *value_cells(Context *context, Value x); /* of a plain value, these are its doubles */
 Real value_column(Context *context, Value x);       /* x must not be empty */

@@ -2,8 +2,6 @@
 #include "trace/tracer.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 static _Noreturn void stop_with(Tracer *tracer, Stop stop, const char *message) {
     if (tracer->batch) /* the pass at fault will say so better */
@@ -15,10 +13,7 @@ static _Noreturn void stop_with(Tracer *tracer, Stop stop, const char *message) 
 
 void tracer_halt(Tracer *tracer, Stop stop, const char *format, ...) {
     char message[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(message, format);
     stop_with(tracer, stop, message);
 }
 

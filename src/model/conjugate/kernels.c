@@ -1,16 +1,11 @@
 /* Multiplying factors into the posterior, and refusing those that do not go together. */
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 #include "model/conjugate/internal.h"
 
 void conjugate_refuse(const Conjugate *conjugate, Span span, const char *format, ...) {
     char reason[768];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(reason, sizeof reason, format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(reason, format);
     meaning_fail(conjugate->meaning, span, "`posterity sample` draws from the posterior of any model",
                  "the model is not conjugate: %s", reason);
 }

@@ -1,16 +1,10 @@
 #include "model/meaning/meaning.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "graph/walk.h"
 
 void meaning_fail(const Meaning *meaning, Span span, const char *hint, const char *format, ...) {
     char message[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(message, format);
     error_at(&meaning->workshop->error, span, message, hint);
     trap_unwind(&meaning->workshop->trap);
 }

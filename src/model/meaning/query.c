@@ -1,8 +1,6 @@
 #include "model/meaning/query.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "graph/optimise.h"
@@ -24,10 +22,7 @@ Arena *query_arena(Query *query) {
 
 void query_add_note(Query *query, const char *format, ...) {
     char note[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(note, sizeof note, format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(note, format);
     for (size_t i = 0; i < query->notes.count; i++)
         if (strcmp(query->notes.items[i], note) == 0)
             return;

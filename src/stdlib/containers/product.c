@@ -22,12 +22,12 @@ static Real sum_of_products(Graph *graph, Factor a, Factor b, size_t count) {
     return total;
 }
 
-static bool is_traced_column(Value x) {
-    return x.kind == VALUE_TENSOR && x.tensor->has_column && is_large_traced(x);
+static bool is_large_column(Value x) {
+    return value_is_traced_column(x) && is_large_traced(x);
 }
 
 Real container_dot(Context *context, Value a, Value b) {
-    if (is_traced_column(a) || is_traced_column(b))
+    if (is_large_column(a) || is_large_column(b))
         return graph_sum(context->graph,
                          graph_multiply(context->graph, value_column(context, a), value_column(context, b)));
     return sum_of_products(context->graph, (Factor){value_cells(context, a), 1, false},
@@ -111,7 +111,7 @@ static Value gram(Context *context, Value x, Transpose first) {
         Operation operation = operation_product(first, first == AS_IS ? TRANSPOSED : AS_IS, n, n, inner);
         product = container_operate(context, operation, shape, (Value[]){x, x}, 2);
     }
-    return is_traced_column(product) ? product : context->call_named(context, "symmetrize_from_lower_tri", &product, 1);
+    return is_large_column(product) ? product : context->call_named(context, "symmetrize_from_lower_tri", &product, 1);
 }
 
 NATIVE(crossprod) {
