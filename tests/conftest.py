@@ -48,7 +48,7 @@ class Posterity:
         done = subprocess.run(
             command, cwd=self.folder, env=ENVIRONMENT, capture_output=True, text=True, timeout=120, **options
         )
-        assert done.returncode == status, done.stderr
+        assert status in (None, done.returncode), done.stderr
         return done
 
     def write(self, name, content):

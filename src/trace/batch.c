@@ -82,7 +82,8 @@ static void keep_shadow(Tracer *tracer, const Shadow *shadow, Value made, Real p
     Graph *graph = context->graph;
     size_t rows = real_rows(passes);
     if (shadow->axis == ACCUMULATED) {
-        made.real = graph_sum(graph, graph_fill(graph, made.real, rows));
+        made.real = term_of(made.real) ? record_passes(tracer, made.real, rows)
+                                       : graph_sum(graph, graph_fill(graph, made.real, rows));
         shadow->slot->value = apply_operator(tracer, OPERATOR_ADD, (Value[]){shadow->real.value, made}, 2);
         return;
     }
@@ -164,6 +165,12 @@ static void run_passes(Tracer *tracer, const Stmt *loop, const LoopOutputs *outp
     }
     tracer->batch = &batch;
     context->passes = passes;
+    Place *place = &tracer->place;
+    bool whole_loop = !place->turn_loop;
+    if (whole_loop && tracer->setup.records) {
+        place->turn_loop = ++tracer->turn_loops;
+        place->turn_counter = &place->frame->slots[loop->variable->slot];
+    }
     bool done = run_together(tracer, &batch);
     tracer->batch = NULL;
     context->passes = ZERO;
@@ -174,7 +181,12 @@ static void run_passes(Tracer *tracer, const Stmt *loop, const LoopOutputs *outp
         if (done)
             keep_shadow(tracer, shadow, made, passes);
     }
-    if (!done && !(batch.has_split && run_in_groups(tracer, &batch, outputs)))
+    /* The order of its terms tells whether a user's density only forwards to others. */
+    bool keeps_order = tracer->setup.records && place->frame->function;
+    done = done || (batch.has_split && !keeps_order && run_in_groups(tracer, &batch, outputs));
+    if (whole_loop)
+        place->turn_loop = 0;
+    if (!done)
         run_one_by_one(tracer, loop, passes);
     arena_release(context->scratch, mark);
 }
@@ -182,8 +194,8 @@ static void run_passes(Tracer *tracer, const Stmt *loop, const LoopOutputs *outp
 bool batch_loop(Tracer *tracer, const Stmt *loop, int64_t first, int64_t last) {
     LoopOutputs outputs = {0};
     if (!tracer->setup.batches_loops || last - first < PASSES_MIN || last - first > PASSES_MAX || first < 0 ||
-        tracer->place.by_rows || tracer->place.frame->in_library || !real_is(tracer_condition(tracer), 1) ||
-        !passes_are_independent(tracer->context.scratch, loop, &outputs))
+        tracer->place.by_rows || tracer->place.turn_loop || tracer->place.frame->in_library ||
+        !real_is(tracer_condition(tracer), 1) || !passes_are_independent(tracer->context.scratch, loop, &outputs))
         return false;
     run_passes(tracer, loop, &outputs, graph_range(tracer->context.graph, (size_t)first, (size_t)(last - first + 1)));
     return true;

@@ -126,12 +126,13 @@ static Value draw_truncated(Tracer *tracer, const Term *term, Shape shape) {
 }
 
 Value term_draw(Tracer *tracer, const Term *term) {
-    Context *context = &tracer->context;
     size_t count = term_observations(term);
     Shape shape = count == 1 ? (Shape){0} : shape_array((int)count);
     tracer->place.site = (Site){.span = term->span};
     if (count == 0)
         return term->arguments[0];
+    if (term->passes && !term_is_scalar(term))
+        return term_map(tracer, term, term_draw);
     if (count == 1 && term_is_scalar(term)) {
         Term one = term_observation(tracer, term, 0);
         return one.lower.kind || one.upper.kind ? draw_truncated(tracer, &one, shape)
@@ -144,12 +145,5 @@ Value term_draw(Tracer *tracer, const Term *term) {
     }
     if (term->function)
         return draw_users(tracer, term);
-    if (term_is_scalar(term))
-        return draw_scalars(tracer, term, shape);
-    Value *draws = ARENA_NEW(context->scratch, Value, count);
-    for (size_t i = 0; i < count; i++) {
-        Term one = term_observation(tracer, term, i);
-        draws[i] = draw_container(tracer, &one);
-    }
-    return value_stack(context, draws, (int)count);
+    return term_is_scalar(term) ? draw_scalars(tracer, term, shape) : term_map(tracer, term, draw_container);
 }

@@ -165,6 +165,7 @@ static void execute_increment(Tracer *tracer, const Stmt *stmt, Real *total) {
 }
 
 static __attribute__((noinline)) void execute_message(Tracer *tracer, const Stmt *stmt) {
+    Graph *graph = tracer->context.graph;
     const Value *items = evaluate_all(tracer, stmt->items, stmt->count);
     tracer_point_at(tracer, stmt->span);
     if (stmt->kind == STMT_PRINT) {
@@ -176,12 +177,13 @@ static __attribute__((noinline)) void execute_message(Tracer *tracer, const Stmt
     if (!tracer->place.frame->in_library)
         tracer->effects.rejection = stmt->span;
     if (!tracer->place.frame->in_library && tracer->setup.records)
-        tracer->effects.rejected = graph_or(tracer->context.graph, tracer->effects.rejected, tracer_condition(tracer));
+        tracer->effects.rejected =
+            graph_or(graph, tracer->effects.rejected, graph_sum(graph, tracer_condition(tracer)));
     /* Finds the row at fault, if there is one, before the message shows its values. */
     Real condition = tracer_condition(tracer);
     bool shown = real_is_constant(condition);
     if (shown && !real_is_number(condition))
-        tracer->context.holds(&tracer->context, graph_not(tracer->context.graph, condition));
+        tracer->context.holds(&tracer->context, graph_not(graph, condition));
     tracer_fail(tracer, stmt->kind == STMT_REJECT ? STOP_REJECTED : STOP_FATAL,
                 shown ? items_text(tracer, items, stmt->count) : "");
 }

@@ -4,12 +4,26 @@
 
 #include "trace/trace.h"
 
-typedef enum { TERM_DENSITY, TERM_TAIL, TERM_INCREMENT } TermKind;
+/* TERM_PASSES marks the sum over the passes of a loop that is traced on columns. Its one argument is the column. */
+typedef enum { TERM_DENSITY, TERM_TAIL, TERM_INCREMENT, TERM_PASSES } TermKind;
+
+/* Tracing a loop on columns takes its passes out of their order. This tells where a term belongs. */
+typedef struct {
+    uint32_t loop; /* counts such loops from 1; 0 outside them */
+    Real counter;  /* the loop's variable: a number, or data with a row for each pass */
+} Turn;
+
+enum { STACKED_MAX = 32 };
 
 typedef struct {
     TermKind kind;
     Span span;
-    uint64_t pass;            /* tells the passes of the user's `for` loops apart; 0 outside them */
+    uint64_t pass; /* tells the passes of the user's `for` loops apart; 0 outside them */
+    Turn turn;
+    /* In a loop on columns, how many passes the term stands for, each with one observation; otherwise 0. Its mark then
+     * has a row for each. So has each argument whose bit is set in `stacked`, as an array; the variate always does. */
+    size_t passes;
+    uint32_t stacked;
     const Expr *call;         /* NULL for an increment, and for a term that stands for a flat prior */
     const char *family;       /* "normal"; a GLM is recorded as its plain family, with the linear predictor */
     const Function *function; /* of a user's distribution */
@@ -22,6 +36,10 @@ typedef struct {
 
 static inline const Term *term_of(Real x) {
     return real_as(x, OP_MARK) ? real_node(x)->payload : NULL;
+}
+
+static inline bool term_is_call(const Term *term) {
+    return term->kind == TERM_DENSITY || term->kind == TERM_TAIL;
 }
 
 bool call_is_density(const Expr *call);

@@ -94,7 +94,10 @@ void tracer_add(Tracer *tracer, Real *total, Real x) {
     if (tracer->setup.demands_finite && real_is_number(x) && !isfinite(x.number))
         context_fail(&tracer->context, "this adds %s to the log density%s", number_text(tracer, x.number),
                      x.number < 0 ? ", which means a probability of 0" : "");
-    *total = graph_add(graph, *total, graph_sum(graph, graph_fill(graph, x, tracer->place.width)));
+    bool marks = tracer->batch && tracer->setup.records && total == &tracer->effects.target;
+    *total = graph_add(graph, *total,
+                       marks ? record_passes(tracer, x, tracer->place.width)
+                             : graph_sum(graph, graph_fill(graph, x, tracer->place.width)));
 }
 
 static void context_fails(Context *context, const char *message) {

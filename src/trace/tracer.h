@@ -51,6 +51,8 @@ typedef struct {
     size_t width;        /* rows that a scalar stands for */
     size_t row;          /* the element being worked on or found at fault, from 1; 0 if none */
     int masked_calls;
+    uint32_t turn_loop; /* see Turn */
+    const Slot *turn_counter;
     double repeats; /* the passes that the `for` loops around are bound to make, multiplied; 0 if none are */
 } Place;
 
@@ -69,6 +71,7 @@ struct Tracer {
     const DataItem *reading;  /* while its bounds are checked, for messages */
     bool has_missing;         /* values, in the data */
     Batch *batch;             /* while a loop runs on columns */
+    uint32_t turn_loops;      /* so far */
     const Expr *library_call; /* the call of the intrinsic that is running */
     double draws, while_passes, work;
     uintptr_t stack_base;
@@ -185,8 +188,15 @@ const Value *drop_missing(Tracer *tracer, const Expr *call, const Value *argumen
 /* The position of an element of `ok` that is known to be false; the rest become checks. */
 bool find_violation(Tracer *tracer, Value ok, size_t *position);
 
-/* terms.c: each record_ function gives its value with a mark on it. */
+/* terms.c */
+bool term_is_vectorised(const Term *term); /* even if only over one observation */
+/* An array with a result for each observation, of which there must be some. */
+Value term_map(Tracer *tracer, const Term *term, Value (*apply)(Tracer *tracer, const Term *one));
+
+/* record.c: each record_ function gives its value with a mark on it. */
 Term term_describe(Tracer *tracer, const Expr *call, const Value *arguments);
 Value record_call(Tracer *tracer, const Expr *call, const Value *arguments, Value result);
 Real record_truncated(Tracer *tracer, const Term *term, Real density);
 Real record_increment(Tracer *tracer, const Stmt *stmt, Value added, Real total);
+/* The sum of x over the passes of a loop on columns. */
+Real record_passes(Tracer *tracer, Real x, size_t passes);

@@ -279,16 +279,17 @@ static void read_truncation(Reading *r) {
     kernel_narrow(r->conjugate, element, lower.number, upper.number);
 }
 
-static void absorb_density(Conjugate *conjugate, const Term *term, double weight) {
+/* The observations from `first` to `end`. */
+static void absorb_density(Conjugate *conjugate, const Term *term, size_t first, size_t end, double weight) {
     Meaning *meaning = conjugate->meaning;
-    const struct Family *family = FAMILIES, *end = FAMILIES + sizeof FAMILIES / sizeof *FAMILIES;
-    while (family < end && !words_have(family->names, term->family))
+    const struct Family *family = FAMILIES, *none = FAMILIES + sizeof FAMILIES / sizeof *FAMILIES;
+    while (family < none && !words_have(family->names, term->family))
         family++;
-    if (family == end)
+    if (family == none)
         conjugate_refuse(conjugate, term->span, "%s is not part of a conjugate pair", term->family);
     if (weight < 0)
         conjugate_refuse(conjugate, term->span, "this density is subtracted");
-    for (size_t i = 0, count = term_observations(term); i < count; i++) {
+    for (size_t i = first; i < end; i++) {
         ArenaMark mark = arena_mark(meaning->context->scratch);
         Reading reading = {
             conjugate, meaning, term_observation(meaning->tracer, term, i), weight, {.kind = family->outcome}};
@@ -331,9 +332,9 @@ static void absorb_cell(Conjugate *conjugate, Cell cell, double weight, int dept
         if (depth > DEPTH_MAX) {
             conjugate_refuse(conjugate, conjugate->span, "this is nested too deeply to tell");
         } else if (term && term->kind == TERM_DENSITY && !term->function) {
-            absorb_density(conjugate, term, weight);
+            absorb_density(conjugate, term, cell.row, term->passes ? cell.row + 1 : term_observations(term), weight);
             return;
-        } else if (term && !truncated && (term->kind == TERM_INCREMENT || term->function)) {
+        } else if (term && !truncated && (!term_is_call(term) || term->function)) {
             conjugate->observed = false;
             cell = a;
         } else if (node->op == OP_ADD || node->op == OP_SUBTRACT) {
@@ -372,7 +373,15 @@ void absorb_pieces(Conjugate *conjugate) {
             conjugate->observed =
                 piece->is_term &&
                 !(value_traits(conjugate->meaning, term_of(piece->core)->arguments[0]) & HAS_PARAMETER);
-            absorb_cell(conjugate, cell_source(piece->core, 0), piece->weight, 0);
+            const Term *term = term_of(piece->core);
+            if (piece->passes && piece->is_term && !term->function &&
+                real_traits(conjugate->meaning, piece->core) & HAS_PARAMETER) {
+                absorb_density(conjugate, term, 0, piece->passes, 1);
+                continue;
+            }
+            for (size_t row = 0; row == 0 || row < piece->passes; row++)
+                absorb_cell(conjugate, cell_source(piece->core, row), piece->weight * constant_at(piece->scale, row),
+                            0);
         }
     }
 }

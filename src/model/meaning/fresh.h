@@ -11,6 +11,8 @@ typedef struct Learnt Learnt;
 Learnt *learnt_create(const Meaning *meaning, const Dataset *fresh, Arena *arena);
 /* From now on the tracer gives the training values for those summaries. */
 void learnt_replay(Learnt *learnt, Meaning *meaning);
+/* Ends that once the transformed data have run, unless later blocks need it too. */
+void learnt_leave_data(const Learnt *learnt, Meaning *meaning);
 /* From now on it fails if one is asked for, since generated quantities could mean either value. */
 void learnt_forbid(Learnt *learnt);
 /* "mean(x), sd(x)"; NULL if there are none. */

@@ -25,6 +25,7 @@ struct Learnt {
     Meaning *meaning;
     LIST(Lesson) sites;
     bool forbidden;
+    bool after_data; /* some site may run after the transformed data */
 };
 
 typedef struct {
@@ -234,7 +235,6 @@ static void study_training(Learnt *learnt, const Dataset *fresh) {
     flows_spread(&survey.flows, &survey.changed);
     refuse_gathering(&survey);
 
-    bool after_data = false;
     for (size_t i = 0; i < survey.flows.calls.count; i++) {
         const CallSite *site = &survey.flows.calls.items[i];
         bool summary = is_call_on_rows(&survey, site->call, SUMMARIES);
@@ -246,14 +246,14 @@ static void study_training(Learnt *learnt, const Dataset *fresh) {
                 refuse_call(meaning, site->call);
         } else if (summary || mixer) {
             LIST_PUSH(learnt->arena, learnt->sites, (Lesson){.call = site->call, .replayed = summary});
-            after_data |= site->block != BLOCK_TRANSFORMED_DATA;
+            learnt->after_data |= site->block != BLOCK_TRANSFORMED_DATA;
         }
     }
     tracer_setup(meaning->tracer)->after_call = learn;
     tracer_setup(meaning->tracer)->call_context = learnt;
     if (learnt->sites.count)
         meaning_rebind(meaning, NULL, &(VariableSet){0});
-    if (after_data)
+    if (learnt->after_data)
         meaning_trace(meaning);
 }
 
@@ -281,6 +281,11 @@ void learnt_replay(Learnt *learnt, Meaning *meaning) {
         learnt->sites.items[i].next = 0;
     tracer_setup(meaning->tracer)->after_call = replay;
     tracer_setup(meaning->tracer)->call_context = learnt;
+}
+
+void learnt_leave_data(const Learnt *learnt, Meaning *meaning) {
+    if (!learnt->after_data)
+        tracer_setup(meaning->tracer)->after_call = NULL;
 }
 
 void learnt_forbid(Learnt *learnt) {

@@ -94,6 +94,18 @@ void meaning_set_parameters(Meaning *meaning, Value values) {
     }
 }
 
+static bool trace_pieces(Meaning *meaning, bool batches_loops) {
+    Tracer *tracer = meaning->tracer;
+    TraceSetup *setup = tracer_setup(tracer);
+    setup->records = true;
+    setup->batches_loops = batches_loops;
+    trace_block(tracer, BLOCK_TRANSFORMED_PARAMETERS);
+    meaning->transformed_checks = tracer_effects(tracer)->checks.count;
+    trace_block(tracer, BLOCK_MODEL);
+    setup->records = setup->batches_loops = false;
+    return pieces_find(meaning, tracer_effects(tracer)->target);
+}
+
 void meaning_trace(Meaning *meaning) {
     Tracer *tracer = meaning->tracer;
     const Program *program = meaning->model->program;
@@ -107,12 +119,12 @@ void meaning_trace(Meaning *meaning) {
         if (block->statements[i]->kind == STMT_DECLARE)
             meaning_add_symbols(meaning, block->statements[i], tracer_blank(tracer, block->statements[i]->sized),
                                 false);
-    tracer_setup(tracer)->records = true;
-    trace_block(tracer, BLOCK_TRANSFORMED_PARAMETERS);
-    meaning->transformed_checks = tracer_effects(tracer)->checks.count;
-    trace_block(tracer, BLOCK_MODEL);
-    tracer_setup(tracer)->records = false;
-    pieces_find(meaning, tracer_effects(tracer)->target);
+    const Effects before = *tracer_effects(tracer);
+    /* A hook sees each call, and may count them. */
+    if (trace_pieces(meaning, !tracer_setup(tracer)->after_call))
+        return;
+    *tracer_effects(tracer) = before;
+    trace_pieces(meaning, false);
 }
 
 void meaning_bind_parameters(Meaning *meaning, Real values) {

@@ -26,6 +26,10 @@ typedef struct {
     Real value; /* what it adds */
     Real core;  /* the same without its weight and condition */
     double weight;
+    /* A piece of a loop on columns stands for `passes` pieces, and its core has a row for each, or is the same in all.
+     * `each` is what each adds, and `scale` is positive data that multiply the weight. Otherwise passes is 0. */
+    size_t passes;
+    Real each, scale;
     bool conditional;
     bool is_term;
     bool loose;            /* a constant that nothing ties to its side */
@@ -45,6 +49,7 @@ enum {
     HAS_MIXED_DENSITY = 32,
     HAS_DATA_TAIL = 64,
     HAS_PARAMETER_TAIL = 128,
+    HAS_PASSES = 256, /* a term of a loop on columns */
 };
 
 typedef struct Meaning {
@@ -60,7 +65,8 @@ typedef struct Meaning {
     size_t transformed_checks; /* how many of the tracer's checks come before the model block */
     size_t element_count;      /* of all parameters */
     LIST(Piece) pieces;        /* in the order in which they are added */
-    LIST(uint8_t) traits;      /* by node */
+    LIST(uint16_t) traits;     /* by node */
+    bool passes_differ;        /* the passes of some loop on columns may not all mean the same */
 } Meaning;
 
 /* ---- meaning.c ---- */
@@ -113,9 +119,15 @@ _Noreturn void meaning_fail(const Meaning *meaning, Span span, const char *hint,
 
 /* ---- pieces.c ---- */
 
-void pieces_find(Meaning *meaning, Real target);
+/* False if the loops must be traced pass by pass to tell. */
+bool pieces_find(Meaning *meaning, Real target);
 /* How many pieces, from this one on, come from one run of a statement. */
 size_t pieces_run(const Meaning *meaning, size_t first);
+/* How many runs of its statement a piece stands for. */
+static inline size_t piece_runs(const Piece *piece) {
+    size_t runs = piece->increment ? piece->increment->passes : piece->passes;
+    return runs ? runs : 1;
+}
 unsigned real_traits(Meaning *meaning, Real x);
 unsigned value_traits(Meaning *meaning, Value x);
 /* Whether every element of x is an element of a parameter. */

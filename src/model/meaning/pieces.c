@@ -26,8 +26,17 @@ unsigned value_traits(Meaning *meaning, Value x) {
     return traits;
 }
 
+static bool is_of_one_parameter(const Meaning *meaning, Value x) {
+    const Symbol *symbol = cell_symbol(meaning, value_cell(x, 0));
+    for (size_t i = 1; symbol && i < value_size(x); i++)
+        if (cell_symbol(meaning, value_cell(x, i)) != symbol)
+            return false;
+    return symbol;
+}
+
 static unsigned call_traits(Meaning *meaning, const Term *term) {
     bool has_parameter = value_traits(meaning, term->arguments[0]) & HAS_PARAMETER;
+    meaning->passes_differ |= term->passes && has_parameter && !is_of_one_parameter(meaning, term->arguments[0]);
     if (term->kind == TERM_TAIL)
         return has_parameter ? HAS_PARAMETER_TAIL : HAS_DATA_TAIL;
     if (!has_parameter)
@@ -43,16 +52,16 @@ static unsigned node_traits(Meaning *meaning, const Node *node) {
     for (uint32_t i = 0; i < node->count; i++)
         traits |= real_traits(meaning, node->operands[i]);
     const Term *term = term_of(real_of(node));
-    if (term && term->kind != TERM_INCREMENT)
+    if (term && term_is_call(term))
         traits = (traits & ~(unsigned)(DENSITIES | TAILS)) | call_traits(meaning, term);
-    return term ? traits | HAS_MARK : traits;
+    return !term ? traits : traits | HAS_MARK | (term->passes ? HAS_PASSES : 0);
 }
 
 unsigned real_traits(Meaning *meaning, Real x) {
     if (real_is_number(x))
         return 0;
     while (meaning->traits.count <= real_node(x)->id) {
-        uint8_t traits = (uint8_t)node_traits(meaning, meaning->graph->nodes.items[meaning->traits.count]);
+        uint16_t traits = (uint16_t)node_traits(meaning, meaning->graph->nodes.items[meaning->traits.count]);
         LIST_PUSH(meaning->arena, meaning->traits, traits);
     }
     return meaning->traits.items[real_node(x)->id];
@@ -63,15 +72,24 @@ typedef struct {
     Real x, condition;
     double weight;
     const Term *increment;
+    size_t passes; /* over which x is summed; 0 outside a loop on columns */
+    Real scale;
 } Part;
 
 typedef LIST(Part) PartStack;
 
 static void push(Meaning *meaning, PartStack *parts, Part from, Real x, double factor) {
-    from.x = x;
+    from.x = real_as(x, OP_FILL) ? real_node(x)->operands[0] : x;
     from.weight *= factor;
-    if (!real_is(x, 0))
+    if (!real_is(from.x, 0))
         LIST_PUSH(meaning->arena, *parts, from);
+}
+
+static bool is_positive_data(Real x) {
+    for (size_t row = 0; real_as(x, OP_DATA) && row < real_rows(x); row++)
+        if (!(constant_at(x, row) > 0))
+            return false;
+    return real_as(x, OP_DATA);
 }
 
 /* False if the part is a piece. Later operands are pushed first, so that pieces come in the program's order. */
@@ -88,7 +106,14 @@ static bool take_apart(Meaning *meaning, PartStack *parts, Part part) {
         push(meaning, parts, part, x[0], -1);
     } else if (node->op == OP_MULTIPLY && real_is_number(x[0])) {
         push(meaning, parts, part, x[1], x[0].number);
-    } else if (node->op == OP_SELECT && (real_is(x[1], 0) || real_is(x[2], 0))) {
+    } else if (node->op == OP_MULTIPLY && part.passes && is_positive_data(x[0])) {
+        part.scale = graph_multiply(graph, part.scale, x[0]);
+        push(meaning, parts, part, x[1], 1);
+    } else if (node->op == OP_MARK && term_of(part.x)->kind == TERM_PASSES && !part.passes) {
+        Real column = term_of(part.x)->arguments[0].real;
+        part.passes = real_rows(column);
+        push(meaning, parts, part, column, 1);
+    } else if (node->op == OP_SELECT && !real_is_constant(x[0]) && (real_is(x[1], 0) || real_is(x[2], 0))) {
         bool otherwise = real_is(x[1], 0);
         part.condition = graph_and(graph, part.condition, otherwise ? graph_not(graph, x[0]) : x[0]);
         push(meaning, parts, part, x[otherwise ? 2 : 1], 1);
@@ -113,14 +138,35 @@ static Side settled_side(const Meaning *meaning, Span span) {
     return SIDE_OPEN;
 }
 
+/* Whether a part that cannot be taken apart on columns could not be in any one pass either. */
+static bool is_whole_in_each_pass(Meaning *meaning, Part part) {
+    unsigned traits = real_traits(meaning, part.x);
+    if (!part.passes || !(traits & HAS_MARK))
+        return !(traits & HAS_PASSES);
+    const Node *node = real_node(part.x);
+    if (!real_is(part.condition, 1) && meaning->model->dimension == 0) /* enumeration reads each piece's condition */
+        return false;
+    if (node->op == OP_MARK)
+        return term_of(part.x)->passes == part.passes;
+    bool by_data = (node->op == OP_SELECT || node->op == OP_MULTIPLY) && real_is_constant(node->operands[0]);
+    return op_is_elementwise(node->op) && !by_data;
+}
+
 static void add_piece(Meaning *meaning, Part part) {
     Graph *graph = meaning->graph;
     const Term *term = term_of(part.x);
-    Piece piece = {.core = part.x, .weight = part.weight, .increment = part.increment};
-    piece.value = graph_multiply(graph, real_number(part.weight), part.x);
-    piece.value = graph_select(graph, part.condition, piece.value, real_number(0));
+    meaning->passes_differ |= !is_whole_in_each_pass(meaning, part);
+    Piece piece = {
+        .core = part.x, .weight = part.weight, .increment = part.increment, .passes = part.passes, .scale = part.scale};
+    Real weighted = graph_multiply(graph, graph_multiply(graph, real_number(part.weight), part.scale), part.x);
+    piece.value = piece.each = graph_select(graph, part.condition, weighted, real_number(0));
+    if (part.passes) {
+        piece.each = graph_fill(graph, piece.each, part.passes);
+        piece.value = graph_sum(graph, piece.each);
+    }
     piece.conditional = !real_is(part.condition, 1);
-    piece.is_term = term && term->kind == TERM_DENSITY && part.weight == 1 && !piece.conditional;
+    piece.is_term =
+        term && term->kind == TERM_DENSITY && part.weight == 1 && real_is(part.scale, 1) && !piece.conditional;
     if (piece.is_term &&
         (term_observations(term) == 0 || (!value_has_parts(term->arguments[0]) && value_size(term->arguments[0]) == 0 &&
                                           real_is(real_node(part.x)->operands[0], 0))))
@@ -176,9 +222,10 @@ static void judge_run(Meaning *meaning, Piece *pieces, size_t count) {
             judge_rest(meaning, &pieces[i], beside);
 }
 
-void pieces_find(Meaning *meaning, Real target) {
+bool pieces_find(Meaning *meaning, Real target) {
+    meaning->pieces.count = 0;
     PartStack parts = {0};
-    push(meaning, &parts, (Part){.condition = real_number(1), .weight = 1}, target, 1);
+    push(meaning, &parts, (Part){.condition = real_number(1), .weight = 1, .scale = real_number(1)}, target, 1);
     while (parts.count) {
         Part part = parts.items[--parts.count];
         if (!take_apart(meaning, &parts, part))
@@ -189,6 +236,7 @@ void pieces_find(Meaning *meaning, Real target) {
         count = pieces_run(meaning, first);
         judge_run(meaning, pieces + first, count);
     }
+    return !meaning->passes_differ;
 }
 
 size_t pieces_run(const Meaning *meaning, size_t first) {

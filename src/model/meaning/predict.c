@@ -13,9 +13,12 @@ typedef struct {
 } Request;
 
 typedef struct {
-    Real *cells; /* the draw of each element, or the symbol's own element if there is none; NULL if none is drawn */
-    bool *drawn;
-    Real column;
+    LIST(Value) parts; /* draws, of which some or all are of this symbol */
+    uint32_t rows;     /* of all parts */
+    const Piece *last_piece;
+    uint32_t *places;  /* by element: the row of its draw among them, plus 1, or 0; NULL if none is drawn */
+    Real draws;        /* the parts, end to end */
+    Real column;       /* the draw of each element, or the symbol's own element if there is none */
     LIST(Real) checks; /* of the generators' arguments */
     bool *needs;       /* by symbol: whether the draws use it */
     bool *reaches;     /* the same, also by way of other symbols */
@@ -48,13 +51,31 @@ static void rebind(Query *query, Meaning *meaning, Request *request, const Varia
         learnt_replay(request->learnt, meaning);
     if (fresh || observed->count)
         meaning_rebind(meaning, fresh, observed);
-    if (fresh)
-        meaning_check_sizes(meaning);
+    if (!fresh)
+        return;
+    meaning_check_sizes(meaning);
+    learnt_leave_data(request->learnt, meaning);
 }
 
 static _Noreturn void refuse(const Meaning *meaning, Span span, const char *reason) {
     meaning_fail(meaning, span, "draw it in generated quantities, which predict runs too",
                  "the observations cannot be drawn: %s", reason);
+}
+
+/* A draw as a vector, without all that was made on the way to it. */
+static Value lasting_draw(Meaning *meaning, const Term *term) {
+    Context *context = meaning->context;
+    ArenaMark mark = arena_mark(context->scratch);
+    Value draw = term_draw(meaning->tracer, term);
+    size_t count = value_size(draw);
+    bool scalars = count <= SMALL_TENSOR || !draw.tensor->has_column;
+    Real column = scalars ? real_number(0) : draw.tensor->column;
+    Real *cells = scalars ? arena_copy(meaning->arena, value_cells(context, draw), count, sizeof(Real)) : NULL;
+    arena_release(context->scratch, mark);
+    if (count == 1)
+        return value_real(cells[0]);
+    return scalars ? value_from_cells(context, shape_vector((int)count), false, cells)
+                   : value_from_column(context, shape_vector((int)count), false, column);
 }
 
 static void draw_piece(Meaning *meaning, const Piece *piece, Drawn *drawn) {
@@ -66,42 +87,50 @@ static void draw_piece(Meaning *meaning, const Piece *piece, Drawn *drawn) {
     Value variate = term->arguments[0];
     if (value_has_parts(variate))
         refuse(meaning, piece->span, "the variate is a tuple or complex");
-    ArenaMark mark = arena_mark(meaning->context->scratch);
     Effects *effects = tracer_effects(meaning->tracer);
     effects->checks.count = 0;
-    Value draw = term_draw(meaning->tracer, term);
+    Value draw = lasting_draw(meaning, term);
     for (size_t i = 0; i < value_size(variate); i++) {
         Cell cell = value_cell(variate, i);
         const Symbol *symbol = cell_symbol(meaning, cell);
         if (!symbol || symbol_is_parameter(symbol))
             refuse(meaning, piece->span, "the variate is not a variable of the data or transformed data block");
         Drawn *own = &drawn[symbol - meaning->symbols.items];
-        if (!own->cells) {
-            own->cells = ARENA_NEW(meaning->arena, Real, symbol->count);
-            own->drawn = ARENA_NEW(meaning->arena, bool, symbol->count);
-        }
-        if (own->drawn[cell.row] || value_size(draw) != value_size(variate))
+        if (!own->places)
+            own->places = ARENA_NEW(meaning->arena, uint32_t, symbol->count);
+        if (own->places[cell.row] || value_size(draw) != value_size(variate))
             refuse(meaning, piece->span,
                    arena_format(meaning->arena, "an element of %s has more than one distribution",
                                 symbol->variable->name));
         for (size_t k = 0; i == 0 && k < effects->checks.count; k++)
             LIST_PUSH(meaning->arena, own->checks, effects->checks.items[k]);
-        own->drawn[cell.row] = true;
-        own->cells[cell.row] = value_at(meaning->context, draw, i);
+        if (own->last_piece != piece) {
+            LIST_PUSH(meaning->arena, own->parts, draw);
+            own->rows += (uint32_t)value_size(draw);
+            own->last_piece = piece;
+        }
+        own->places[cell.row] = own->rows - (uint32_t)(value_size(draw) - i) + 1;
     }
-    arena_release(meaning->context->scratch, mark);
+}
+
+static void join_draws(Meaning *meaning, const Symbol *symbol, Drawn *own) {
+    Context *context = meaning->context;
+    Value draws = value_join(context, shape_vector((int)own->rows), own->parts.items, own->parts.count);
+    own->draws = value_column(context, draws);
+    double *rows = ARENA_NEW(context->scratch, double, symbol->count);
+    for (size_t i = 0; i < symbol->count; i++)
+        rows[i] = own->places[i] ? own->places[i] - 1 : (double)(own->rows + i);
+    Real both = graph_pack(meaning->graph, (Real[]){own->draws, symbol->input}, 2);
+    own->column = graph_gather(meaning->graph, both, graph_data(meaning->graph, rows, symbol->count));
 }
 
 static void find_dependence(Meaning *meaning, Drawn *drawn) {
     size_t count = meaning->symbols.count;
     for (size_t s = 0; s < count; s++) {
-        const Symbol *symbol = &meaning->symbols.items[s];
-        drawn[s].needs = symbols_in(meaning, drawn[s].cells, drawn[s].cells ? symbol->count : 0);
+        if (drawn[s].places)
+            join_draws(meaning, &meaning->symbols.items[s], &drawn[s]);
+        drawn[s].needs = symbols_in(meaning, &drawn[s].draws, 1);
         drawn[s].reaches = arena_copy(meaning->arena, drawn[s].needs, count, sizeof(bool));
-        for (size_t i = 0; drawn[s].cells && i < symbol->count; i++)
-            drawn[s].cells[i] = drawn[s].drawn[i] ? drawn[s].cells[i] : graph_element(meaning->graph, symbol->input, i);
-        if (drawn[s].cells)
-            drawn[s].column = graph_collect(meaning->graph, drawn[s].cells, symbol->count);
     }
     for (size_t via = 0; via < count; via++)
         for (size_t s = 0; s < count; s++)
@@ -114,12 +143,12 @@ static void find_dependence(Meaning *meaning, Drawn *drawn) {
 static void resolve_draws(Query *query, Meaning *meaning, Drawn *drawn, size_t s, const VariableSet *given) {
     Symbol *symbols = meaning->symbols.items;
     size_t count = meaning->symbols.count;
-    if (drawn[s].done || !drawn[s].cells)
+    if (drawn[s].done || !drawn[s].places)
         return;
     drawn[s].done = true;
     bool *takes_draw = ARENA_NEW(meaning->arena, bool, count);
     for (size_t t = 0; t < count; t++) {
-        if (!drawn[s].needs[t] || !drawn[t].cells)
+        if (!drawn[s].needs[t] || !drawn[t].places)
             continue;
         takes_draw[t] = !drawn[t].reaches[s] && !set_has(given, symbols[t].variable);
         if (takes_draw[t])
@@ -133,7 +162,10 @@ static void resolve_draws(Query *query, Meaning *meaning, Drawn *drawn, size_t s
     const Symbol *before = arena_copy(meaning->arena, symbols, count, sizeof *symbols);
     for (size_t t = 0; t < count; t++)
         symbols[t].actual = takes_draw[t] ? drawn[t].column : symbols[t].actual;
-    meaning_resolve(meaning, &drawn[s].column, 1);
+    Real both[] = {drawn[s].draws, drawn[s].column};
+    meaning_resolve(meaning, both, 2);
+    drawn[s].draws = both[0];
+    drawn[s].column = both[1];
     meaning_resolve(meaning, drawn[s].checks.items, drawn[s].checks.count);
     for (size_t k = 0; k < drawn[s].checks.count; k++)
         LIST_PUSH(meaning->arena, tracer_effects(meaning->tracer)->checks, drawn[s].checks.items[k]);
@@ -152,12 +184,19 @@ static void refuse_absent(Meaning *meaning, const Real *roots, size_t count) {
 /* Lists the drawn elements of each variable as columns, and gives their values in that order. */
 static Value drawn_columns(Query *query, Meaning *meaning, const Drawn *drawn) {
     LIST(ModelColumn) columns = {0};
-    LIST(Real) cells = {0};
+    LIST(uint32_t) places = {0};
+    LIST(Real) draws = {0};
     const Symbol *symbols = meaning->symbols.items;
+    uint32_t *starts = ARENA_NEW(meaning->arena, uint32_t, meaning->symbols.count + 1);
+    for (size_t s = 0; s < meaning->symbols.count; s++) {
+        starts[s + 1] = starts[s] + drawn[s].rows;
+        if (drawn[s].places)
+            LIST_PUSH(meaning->arena, draws, drawn[s].draws);
+    }
     for (size_t s = 0, end; s < meaning->symbols.count; s = end) {
         bool any = false;
         for (end = s; end < meaning->symbols.count && symbols[end].variable == symbols[s].variable; end++)
-            any |= drawn[end].cells != NULL;
+            any |= drawn[end].places != NULL;
         Layout layout = {0};
         if (any)
             layout_add(&layout, meaning->tracer, symbols[s].variable,
@@ -166,18 +205,20 @@ static Value drawn_columns(Query *query, Meaning *meaning, const Drawn *drawn) {
             size_t own = s, row = layout.rows.items[c];
             while (row >= symbols[own].count)
                 row -= symbols[own++].count;
-            if (!drawn[own].cells || !drawn[own].drawn[row])
+            if (!drawn[own].places || !drawn[own].places[row])
                 continue;
             layout.columns.items[c].block = BLOCK_GENERATED_QUANTITIES;
             LIST_PUSH(query_arena(query), columns, layout.columns.items[c]);
-            LIST_PUSH(meaning->arena, cells, graph_element(meaning->graph, drawn[own].column, row));
+            LIST_PUSH(meaning->arena, places, starts[own] + drawn[own].places[row] - 1);
         }
     }
     const Effects *effects = tracer_effects(meaning->tracer);
-    refuse_absent(meaning, cells.items, cells.count);
+    refuse_absent(meaning, draws.items, draws.count);
     refuse_absent(meaning, effects->checks.items, effects->checks.count);
     query_set_columns(query, columns.items, 0);
-    return value_from_cells(meaning->context, shape_vector((int)cells.count), false, cells.items);
+    Real column = draws.count ? graph_pack(meaning->graph, draws.items, draws.count) : real_number(0);
+    Value all = value_from_column(meaning->context, shape_vector((int)starts[meaning->symbols.count]), false, column);
+    return value_take(meaning->context, all, shape_vector((int)places.count), places.items);
 }
 
 static Value draw_observed(Query *query, Meaning *meaning, Value values, void *closure) {

@@ -90,7 +90,7 @@ static void list_lines(Model *model, void *result) {
             LIST_PUSH(meaning->arena, *lines, (SplitLine){piece->span, piece->side, 0, piece->reason});
         bool same_run =
             i > 0 && piece->increment && piece[-1].increment == piece->increment && lines->items[number].count;
-        lines->items[number].count += is_density ? term_observations(term) : !same_run;
+        lines->items[number].count += is_density ? term_observations(term) : same_run ? 0 : piece_runs(piece);
     }
 }
 
