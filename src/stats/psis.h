@@ -18,5 +18,20 @@ typedef struct {
     double pareto_k;
 } LooPoint;
 
-/* From one observation's log likelihood in each draw. */
-LooPoint psis_loo(Arena *scratch, size_t count, const double *log_likelihoods, double relative_ess);
+/* What is kept of one observation's log likelihoods as the draws go by: the tail of the weights, and two sums. */
+typedef struct {
+    double scale, sum; /* exp(scale) * sum */
+} LogSum;
+
+typedef struct {
+    size_t count, size; /* of draws so far; of the heap when it is full */
+    double *heap;       /* the largest log weights, the least first */
+    LogSum other_weights, likelihoods;
+} LooTally;
+
+/* How many numbers a tally's heap holds, for this many draws in all. */
+size_t loo_tally_size(size_t count, double relative_ess);
+LooTally loo_tally_start(size_t size, double *heap);
+/* The log likelihoods must be finite. */
+void loo_tally_add(LooTally *tally, size_t count, const double *log_likelihoods);
+LooPoint loo_tally_finish(Arena *scratch, const LooTally *tally);

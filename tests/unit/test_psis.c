@@ -18,7 +18,10 @@ static void agrees_with_arviz(void **state) {
         size_t count = cases[c].count;
         for (size_t s = 0; s < count; s++)
             values[s] = cases[c].power * log(((double)(s * 37 % count) + 0.5) / (double)count) + 0.1 * sin((double)s);
-        LooPoint point = psis_loo(*state, count, values, cases[c].relative_ess);
+        size_t size = loo_tally_size(count, cases[c].relative_ess);
+        LooTally tally = loo_tally_start(size, ARENA_NEW(*state, double, size));
+        loo_tally_add(&tally, count, values);
+        LooPoint point = loo_tally_finish(*state, &tally);
         assert_near(point.elpd, cases[c].elpd, 1e-11);
         assert_near(point.pareto_k, cases[c].k, 1e-11);
     }
