@@ -4,6 +4,7 @@
 #include "api/job.h"
 #include "api/report.h"
 #include "base/vector.h"
+#include "fit/evidence.h"
 #include "fit/loo.h"
 #include "infer/approximation.h"
 
@@ -56,11 +57,18 @@ static void leave_out(Job *job, void *context) {
             text_print(entry->remarks, "\n%s", query_note(loo.query, i));
 }
 
+static bool has_evidence(const Model *model, Error *reason) {
+    double value;
+    if (model_dimension(model) <= EVIDENCE_DIMENSION_LIMIT)
+        return model_prior_log_mass(model, &value, reason);
+    return model_exact_log_evidence(model, &value, reason) ||
+           error_set(reason, "bridge sampling takes at most %d parameters.", EVIDENCE_DIMENSION_LIMIT);
+}
+
 /* A model without evidence, as with an improper prior, can still be cross-validated. */
 static bool weigh(Comparison *comparison, Entry *entry, const PosterityRun *run, PosterityError *error) {
-    double log_mass;
     entry->evidence = (Estimate){NAN, NAN};
-    if (!model_prior_log_mass(entry->fit->model->compiled, &log_mass, inner_error(error))) {
+    if (!has_evidence(entry->fit->model->compiled, inner_error(error))) {
         text_print(&comparison->remarks, "\n%s has no evidence, so no Bayes factor: %.*s", entry->name,
                    (int)strcspn(error->message, "\n"), error->message);
         return true;

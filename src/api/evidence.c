@@ -46,6 +46,7 @@ static const PosterityFit *sample_afresh(Job *job, long draws) {
 
 static Evidence bridge(Job *job, const PosterityEvidenceOptions *options) {
     evidence_prior_log_mass(&job->study); /* refuses before the work of sampling */
+    evidence_check_size(&job->study, "bridge sampling", EVIDENCE_DIMENSION_LIMIT);
     const PosterityFit *fit = options->fit;
     bool usable = fit && fit->markov && options->draws == 0 && fit->draws->kept.rows >= BRIDGE_DRAWS_MIN;
     const double *points = usable ? evidence_points(&job->study, fit->draws) : NULL;

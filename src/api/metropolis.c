@@ -1,6 +1,7 @@
 #include "api/metropolis.h"
 
 #include "base/vector.h"
+#include "infer/metropolis/walk.h"
 
 static const double RATE_LOW = 0.1, RATE_HIGH = 0.7;
 
@@ -9,6 +10,15 @@ bool check_proposal(const PosteritySampleOptions *options, Error *error) {
         return error_set(error, "error: only Metropolis takes a proposal, by its sd or by its name but not both");
     return options->proposal || (options->proposal_sd > 0 && isfinite(options->proposal_sd)) ||
            error_set(error, "error: the proposal's sd must be positive, not %g", options->proposal_sd);
+}
+
+bool check_walk(const PosterityModel *model, Error *error) {
+    size_t dimension = posterity_model_dimension(model);
+    return dimension <= WALK_DIMENSION_LIMIT ||
+           error_set(error,
+                     "error: the tuned random walk takes at most %d parameters, and this model has %zu\n"
+                     "hint: use NUTS, the default algorithm",
+                     WALK_DIMENSION_LIMIT, dimension);
 }
 
 void report_acceptance(PosterityFit *fit, const PosteritySampleOptions *options) {

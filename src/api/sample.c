@@ -71,6 +71,8 @@ static PosterityFit *sample_chains(PosterityModel *model, const PosteritySampleO
     bool proposes = options->proposal || options->proposal_sd != 0;
     if (proposes && !check_proposal(options, inner_error(error)))
         return NULL;
+    if (!proposes && options->algorithm == POSTERITY_METROPOLIS && !check_walk(model, inner_error(error)))
+        return NULL;
     const Dataset **starts = run_starts(&run, model, inner_error(error));
     if (!starts)
         return NULL;

@@ -16,16 +16,32 @@ static inline void vector_fill(size_t n, double value, double *x) {
         x[i] = value;
 }
 
+/* Long vectors go four elements at a time: the compiler then uses vector instructions, and sums do not wait for one
+ * another. */
+enum { VECTOR_LONG = 128, VECTOR_STRIDE = 4 };
+
 static inline double vector_dot(size_t n, const double *x, const double *y) {
-    double sum = 0;
-    for (size_t i = 0; i < n; i++)
+    double sums[VECTOR_STRIDE] = {0};
+    size_t i = 0;
+    for (; n >= VECTOR_LONG && i + VECTOR_STRIDE <= n; i += VECTOR_STRIDE)
+#pragma GCC unroll 4
+        for (size_t k = 0; k < VECTOR_STRIDE; k++)
+            sums[k] += x[i + k] * y[i + k];
+    double sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    for (; i < n; i++)
         sum += x[i] * y[i];
     return sum;
 }
 
-/* y += a x */
+/* y += a x, where y is x or lies apart from it */
 static inline void vector_add(size_t n, double a, const double *x, double *y) {
-    for (size_t i = 0; i < n; i++)
+    size_t i = 0;
+    for (; n >= VECTOR_LONG && i + VECTOR_STRIDE <= n; i += VECTOR_STRIDE) {
+        const double sums[VECTOR_STRIDE] = {y[i] + a * x[i], y[i + 1] + a * x[i + 1], y[i + 2] + a * x[i + 2],
+                                            y[i + 3] + a * x[i + 3]};
+        memcpy(y + i, sums, sizeof sums);
+    }
+    for (; i < n; i++)
         y[i] += a * x[i];
 }
 

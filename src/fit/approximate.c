@@ -7,7 +7,8 @@
 enum {
     CHECK_DRAWS_MIN = 1000, /* behind the ELBO and Pareto k, however few the user keeps */
     ROUGH_DRAWS = 64,
-    POOL_FACTOR = 2, /* how many more draws Pathfinder makes than it keeps */
+    POOL_FACTOR = 2,           /* how many more draws Pathfinder makes than it keeps */
+    POOL_VALUES_MAX = 1 << 22, /* a larger pool is drawn twice instead of being stored */
 };
 
 /* Pareto k is blind to scale: it can be huge for weights that differ by a few percent, as they do when a normal fits
@@ -62,7 +63,7 @@ static bool is_far_outside(Study *study, const Gaussian *q, const double *point)
 }
 
 static double rough_elbo(Batch *posterior, const Gaussian *q, Random *random) {
-    Approximation draws = approximation_draw(posterior, mixture_of_one(q), ROUGH_DRAWS, random);
+    Approximation draws = approximation_draw(posterior, mixture_of_one(q), ROUGH_DRAWS, 0, random);
     return approximation_elbo(posterior->arena, &draws).value;
 }
 
@@ -103,19 +104,28 @@ static Mixture fit_family(Study *study, Batch *posterior, Approximate *result) {
 }
 
 /* In random order, so that any part of the draws is a fair sample. */
-static Approximation resampled(Study *study, const Approximation *pool, const double *log_weights, size_t count,
-                               Random *random) {
-    size_t n = study->dimension, *chosen = ARENA_NEW(&study->arena, size_t, count);
+static Approximation resampled(Batch *posterior, Mixture q, const Approximation *pool, const double *log_weights,
+                               size_t count, Random *random) {
+    Arena *arena = posterior->arena;
+    size_t *chosen = ARENA_NEW(arena, size_t, count), *unplaced = ARENA_NEW(arena, size_t, count),
+           *places = ARENA_NEW(arena, size_t, count);
     resample(random, pool->count, log_weights, count, chosen);
-    Approximation kept = {count, ARENA_NEW(&study->arena, double, count *n), ARENA_NEW(&study->arena, double, count),
-                          ARENA_NEW(&study->arena, double, count), pool->kept};
+    Approximation kept = {count,
+                          batch_vectors(posterior, count),
+                          ARENA_NEW(arena, double, count),
+                          ARENA_NEW(arena, double, count),
+                          .kept = pool->kept,
+                          .stored = count};
+    for (size_t k = 0; k < count; k++)
+        unplaced[k] = k;
     for (size_t left = count; left > 0; left--) {
-        size_t *pick = &chosen[random_below(random, left)];
-        vector_copy(n, pool->points + *pick * n, kept.points + (left - 1) * n);
-        kept.log_p[left - 1] = pool->log_p[*pick];
-        kept.log_q[left - 1] = pool->log_q[*pick];
-        *pick = chosen[left - 1];
+        size_t *pick = &unplaced[random_below(random, left)];
+        places[*pick] = left - 1;
+        kept.log_p[left - 1] = pool->log_p[chosen[*pick]];
+        kept.log_q[left - 1] = pool->log_q[chosen[*pick]];
+        *pick = unplaced[left - 1];
     }
+    approximation_recall(pool, posterior, q, count, chosen, places, kept.points);
     return kept;
 }
 
@@ -130,13 +140,14 @@ Approximate approximate_posterior(Study *study, Family family, size_t draws) {
     size_t count = family == FAMILY_PATHFINDER ? POOL_FACTOR * draws : draws;
     count = count < CHECK_DRAWS_MIN ? CHECK_DRAWS_MIN : count;
     Random random = random_stream(study->options.seed, STREAM_APPROXIMATE, 0, 0);
-    Approximation made = approximation_draw(&posterior, q, count, &random);
+    size_t stored = family != FAMILY_PATHFINDER ? draws : count * study->dimension <= POOL_VALUES_MAX ? count : 0;
+    Approximation made = approximation_draw(&posterior, q, count, stored, &random);
     double *log_weights = approximation_log_ratios(&study->arena, &made);
     result.elbo = approximation_elbo(&study->arena, &made);
     result.closeness = closeness_of(&study->arena, count, log_weights);
     result.kept = made.kept;
     if (family == FAMILY_PATHFINDER)
-        made = resampled(study, &made, log_weights, draws, &random);
+        made = resampled(&posterior, q, &made, log_weights, draws, &random);
 
     static const char *const columns[] = {"lp__", "lp_approx__"};
     Draws *table = study_draws(study, columns, 2, 1);

@@ -29,6 +29,18 @@ bool evidence_exact(Study *study, Evidence *evidence) {
     return true;
 }
 
+void evidence_check_size(Study *study, const char *method, int limit) {
+    if (study->dimension > (size_t)limit)
+        trap_raise(
+            &study->trap,
+            "error: %s takes at most %d parameters, and this model has %zu\n"
+            "hint: %s",
+            method, limit, study->dimension,
+            study->dimension <= EVIDENCE_DIMENSION_LIMIT
+                ? "use --method bridge"
+                : "compare still cross-validates fits of any size, and the ELBO of variational is a lower bound");
+}
+
 static Evidence checked(Estimate estimate, size_t draws, const char *doubt) {
     return (Evidence){estimate, draws, estimate.error <= ERROR_LIMIT ? NULL : doubt};
 }
@@ -89,7 +101,7 @@ enum { ISLANDS = SMC_ISLANDS + SMC_PILOT_ISLANDS };
 static Estimate temper_from_normal(Study *study, Batch *posterior, size_t island, Random *random) {
     const double *starts = study_starts(study, posterior, APPROXIMATE_STARTS, true);
     Mixture paths = pathfinder_fit(posterior, starts, APPROXIMATE_STARTS, random);
-    Approximation pool = approximation_draw(posterior, paths, LAPLACE_DRAWS, random);
+    Approximation pool = approximation_draw(posterior, paths, LAPLACE_DRAWS, LAPLACE_DRAWS, random);
     Gaussian q = gaussian_of_points(&study->arena, study->dimension, pool.count, pool.points);
     double *particles = batch_vectors(posterior, ISLANDS * island);
     gaussian_draw(&q, random, ISLANDS * island, particles, NULL);
@@ -116,6 +128,7 @@ static Estimate temper_from_prior(Study *study, Batch *posterior, size_t island,
  * second run starts from a fitted normal, and replaces the first where it is clearly higher. */
 Evidence evidence_smc(Study *study, size_t draws) {
     double log_mass = evidence_prior_log_mass(study);
+    evidence_check_size(study, "sequential Monte Carlo", SMC_DIMENSION_LIMIT);
     size_t island = draws ? draws / ISLANDS : ISLAND;
     island = island < ISLAND_MIN ? ISLAND_MIN : island;
     Batch posterior = study_batch(study, TARGET_POSTERIOR);
@@ -131,6 +144,7 @@ Evidence evidence_smc(Study *study, size_t draws) {
 
 Evidence evidence_prior(Study *study, size_t draws) {
     evidence_prior_log_mass(study);
+    evidence_check_size(study, "averaging over the prior", EVIDENCE_DIMENSION_LIMIT);
     PriorSource source =
         prior_source(study, query_create(study->model, QUERY_PRIOR_DRAW, LANES_MAX, study->trap.error));
     Batch likelihood = study_batch(study, TARGET_LIKELIHOOD);
@@ -157,7 +171,7 @@ Evidence evidence_laplace(Study *study, size_t draws) {
     Laplace laplace = laplace_fit(study, &posterior);
     Random random = random_stream(study->options.seed, STREAM_EVIDENCE, 0, 0);
     draws = draws ? draws : LAPLACE_DRAWS;
-    Approximation made = approximation_draw(&posterior, mixture_of_one(&laplace.q), draws, &random);
+    Approximation made = approximation_draw(&posterior, mixture_of_one(&laplace.q), draws, 0, &random);
     double *ratios = approximation_log_ratios(&study->arena, &made);
     Estimate check = estimate_log_mean(draws, ratios, NULL);
     double error = hypot(check.value - log1p(-laplace.missed) - laplace.log_mass, check.error);

@@ -5,6 +5,10 @@
 #include "fit/study.h"
 #include "infer/approximation.h"
 
+/* To keep their errors, these methods need draws in proportion to the dimension, so their cost is its square or worse.
+ */
+enum { EVIDENCE_DIMENSION_LIMIT = 10000, SMC_DIMENSION_LIMIT = 2000 };
+
 typedef struct {
     Estimate estimate;
     size_t draws;
@@ -12,6 +16,7 @@ typedef struct {
 } Evidence;
 
 double evidence_prior_log_mass(Study *study);
+void evidence_check_size(Study *study, const char *method, int limit);
 
 /* False, with the reason in the study's error, where there is no closed form. */
 bool evidence_exact(Study *study, Evidence *evidence);

@@ -9,6 +9,8 @@
 #include "infer/mcmc/ensemble.h"
 
 enum { TRIALS_MAX = 32, START_TRIES = 60, START_SWEEPS = 3 };
+/* A sweep evaluates the density for each colour, so with many its cost grows as their square. */
+enum { COLOURS_MAX = 5000 };
 
 /* One parameter of one chain, while its colour is updated. */
 typedef struct {
@@ -49,6 +51,14 @@ Gibbs *gibbs_create(Arena *arena, const Model *model, size_t chains, int threads
     *gibbs = (Gibbs){.model = model, .colours = model_colours(model, error), .chains = chains};
     if (!gibbs->colours)
         return NULL;
+    if (gibbs->colours->count > COLOURS_MAX) {
+        error_set(error,
+                  "error: %zu discrete parameters would have to be updated one after another, and the limit is %d\n"
+                  "hint: let each statement use only a few of them: where the model needs their sum, make the count a "
+                  "parameter instead",
+                  gibbs->colours->count, COLOURS_MAX);
+        return NULL;
+    }
     gibbs->ranges = model_discrete(model, &gibbs->count);
     gibbs->walkers = arena_lines(arena, chains, sizeof(Walker));
     for (size_t c = 0; c < chains; c++)

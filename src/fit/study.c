@@ -137,12 +137,6 @@ static Generator *generator_of(Study *study) {
     return study->generator;
 }
 
-static void lanes_empty(size_t rows, size_t count, const double *by_lane, double *vectors) {
-    for (size_t lane = 0; lane < count; lane++)
-        for (size_t i = 0; i < rows; i++)
-            vectors[lane * rows + i] = by_lane[i * LANES_MAX + lane];
-}
-
 static ModelRunner *column_runner(Study *study) {
     ModelRunner *runner = generator_runner(generator_of(study), 0, LANES_MAX, study->trap.error);
     study_require(study, runner);
@@ -167,7 +161,7 @@ void study_columns(Study *study, size_t count, const double *points, bool all, d
         lanes_fill(n, LANES_MAX, busy, points + first * n, in);
         study_require(study,
                       all ? runner_generate(runner, in, keys, out, error) : runner_constrain(runner, in, out, error));
-        lanes_empty(wanted, busy, out, columns + first * wanted);
+        lanes_empty(wanted, LANES_MAX, busy, out, columns + first * wanted);
     }
     arena_release(&study->arena, mark);
 }
@@ -191,7 +185,7 @@ void study_ask(Study *study, Query *query, size_t count, const double *values, c
         if (values)
             lanes_fill(width, LANES_MAX, busy, values + first * width, in);
         study_require(study, query_run(query, in, lane_keys, out, study->trap.error));
-        lanes_empty(rows, busy, out, results + first * rows);
+        lanes_empty(rows, LANES_MAX, busy, out, results + first * rows);
     }
     arena_release(&study->arena, mark);
     if (!keep_going(study))

@@ -16,6 +16,8 @@ static void mixture_draw(Mixture q, Arena *scratch, Random *random, double *poin
             u -= q.weights[part];
         gaussian_draw(&q.parts[part], random, 1, points + k * n, NULL);
     }
+    if (!log_q)
+        return;
     vector_fill(CHUNK, -INFINITY, log_q);
     for (size_t part = 0; part < q.count; part++) {
         double own[CHUNK];
@@ -25,11 +27,15 @@ static void mixture_draw(Mixture q, Arena *scratch, Random *random, double *poin
     }
 }
 
-Approximation approximation_draw(Batch *batch, Mixture q, size_t count, Random *random) {
+Approximation approximation_draw(Batch *batch, Mixture q, size_t count, size_t stored, Random *random) {
     size_t n = batch->density.dimension, tried = 0;
-    Approximation result = {.points = batch_vectors(batch, count),
+    Approximation result = {.points = batch_vectors(batch, stored),
                             .log_p = ARENA_NEW(batch->arena, double, count),
-                            .log_q = ARENA_NEW(batch->arena, double, count)};
+                            .log_q = ARENA_NEW(batch->arena, double, count),
+                            .stored = stored,
+                            .tries = ARENA_NEW(batch->arena, size_t, count),
+                            .start = *random};
+    ArenaMark mark = arena_mark(batch->arena);
     double *points = batch_vectors(batch, CHUNK), log_p[CHUNK], log_q[CHUNK];
     while (result.count < count) {
         if (tried > TRIES_PER_DRAW * (result.count + 10))
@@ -40,15 +46,35 @@ Approximation approximation_draw(Batch *batch, Mixture q, size_t count, Random *
         for (size_t k = 0; k < CHUNK && result.count < count; k++, tried++) {
             if (log_p[k] == -INFINITY)
                 continue;
-            vector_copy(n, points + k * n, result.points + result.count * n);
+            if (result.count < stored)
+                vector_copy(n, points + k * n, result.points + result.count * n);
+            result.tries[result.count] = tried;
             result.log_p[result.count] = log_p[k];
             result.log_q[result.count++] = log_q[k];
         }
     }
+    arena_release(batch->arena, mark);
     result.kept = (double)count / (double)tried;
     for (size_t k = 0; k < count && tried > count; k++)
         result.log_q[k] -= log(result.kept);
     return result;
+}
+
+void approximation_recall(const Approximation *approximation, Batch *batch, Mixture q, size_t count,
+                          const size_t *chosen, const size_t *places, double *points) {
+    size_t n = batch->density.dimension, made = 0;
+    ArenaMark mark = arena_mark(batch->arena);
+    double *chunk = batch_vectors(batch, CHUNK);
+    Random random = approximation->start;
+    for (size_t k = 0; k < count; k++) {
+        bool stored = chosen[k] < approximation->stored;
+        size_t turn = approximation->tries[chosen[k]];
+        for (; !stored && made <= turn; made += CHUNK)
+            mixture_draw(q, batch->arena, &random, chunk, NULL);
+        vector_copy(n, stored ? approximation->points + chosen[k] * n : chunk + turn % CHUNK * n,
+                    points + places[k] * n);
+    }
+    arena_release(batch->arena, mark);
 }
 
 double *approximation_log_ratios(Arena *arena, const Approximation *approximation) {

@@ -10,7 +10,10 @@ typedef struct {
 typedef struct {
     size_t count;
     double *points, *log_p, *log_q;
-    double kept; /* the share of q where p is positive; the draws and log_q are of q cut down to that part */
+    double kept;   /* the share of q where p is positive; the draws and log_q are of q cut down to that part */
+    size_t stored; /* how many of the first points are there */
+    size_t *tries; /* by draw: how many were made before it, rejected ones included */
+    Random start;
 } Approximation;
 
 /* Gaussians with weights that add up to 1. */
@@ -26,7 +29,11 @@ static inline Mixture mixture_of_one(const Gaussian *gaussian) {
 }
 
 /* Fails when p rejects nearly every draw. */
-Approximation approximation_draw(Batch *batch, Mixture q, size_t count, Random *random);
+Approximation approximation_draw(Batch *batch, Mixture q, size_t count, size_t stored, Random *random);
+/* Writes draw chosen[k], which must not fall with k, to place places[k] of `points`. Those not stored are drawn again.
+ */
+void approximation_recall(const Approximation *approximation, Batch *batch, Mixture q, size_t count,
+                          const size_t *chosen, const size_t *places, double *points);
 
 double *approximation_log_ratios(Arena *arena, const Approximation *approximation);
 Estimate approximation_elbo(Arena *arena, const Approximation *approximation);

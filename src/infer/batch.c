@@ -9,12 +9,23 @@ Batch batch_create(Density density, Arena *arena) {
     return batch;
 }
 
+/* Vectors are transposed a strip at a time, so that the side that is kept by lane stays in the cache. */
+enum { STRIP = 256 };
+
 void lanes_fill(size_t dimension, size_t lanes, size_t count, const double *vectors, double *by_lane) {
-    for (size_t lane = 0; lane < lanes; lane++) {
-        const double *vector = vectors + (lane < count ? lane : 0) * dimension;
-        for (size_t i = 0; i < dimension; i++)
-            by_lane[i * lanes + lane] = vector[i];
-    }
+    for (size_t first = 0; first < dimension; first += STRIP)
+        for (size_t lane = 0, end = first + STRIP < dimension ? first + STRIP : dimension; lane < lanes; lane++) {
+            const double *vector = vectors + (lane < count ? lane : 0) * dimension;
+            for (size_t i = first; i < end; i++)
+                by_lane[i * lanes + lane] = vector[i];
+        }
+}
+
+void lanes_empty(size_t dimension, size_t lanes, size_t count, const double *by_lane, double *vectors) {
+    for (size_t first = 0; first < dimension; first += STRIP)
+        for (size_t lane = 0, end = first + STRIP < dimension ? first + STRIP : dimension; lane < count; lane++)
+            for (size_t i = first; i < end; i++)
+                vectors[lane * dimension + i] = by_lane[i * lanes + lane];
 }
 
 void batch_evaluate(Batch *batch, size_t count, const double *points, double *log_densities, double *gradients) {
@@ -28,13 +39,12 @@ void batch_evaluate(Batch *batch, size_t count, const double *points, double *lo
         if (!density->evaluate(density->context, batch->points, values, gradients ? batch->gradients : NULL,
                                trap->error))
             trap_unwind(trap);
+        if (gradients)
+            lanes_empty(n, lanes, busy, batch->gradients, gradients + first * n);
         for (size_t lane = 0; lane < busy; lane++) {
             bool finite = isfinite(values[lane]);
-            for (size_t i = 0; gradients && i < n; i++) {
-                double slope = batch->gradients[i * lanes + lane];
-                gradients[(first + lane) * n + i] = slope;
-                finite &= isfinite(slope) != 0;
-            }
+            for (size_t i = 0; gradients && i < n; i++)
+                finite &= isfinite(gradients[(first + lane) * n + i]) != 0;
             log_densities[first + lane] = finite ? values[lane] : -INFINITY;
         }
     }

@@ -20,6 +20,7 @@ void batch_evaluate(Batch *batch, size_t count, const double *points, double *lo
 
 /* Lays out `count` plain vectors by lane; the lanes beyond them copy the first. */
 void lanes_fill(size_t dimension, size_t lanes, size_t count, const double *vectors, double *by_lane);
+void lanes_empty(size_t dimension, size_t lanes, size_t count, const double *by_lane, double *vectors);
 
 static inline double *batch_vectors(const Batch *batch, size_t count) {
     return arena_zeros(batch->arena, count, (batch->density.dimension + 1) * sizeof(double));

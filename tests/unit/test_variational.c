@@ -64,7 +64,7 @@ static void mean_field_has_conditional_sds_and_a_high_k(void **state) {
         assert_near(result.q.mean[i], (double)i, 0.01 * chain_sd(i));
         assert_near(result.q.scales[i], sd, 0.02 * sd);
     }
-    Approximation draws = approximation_draw(&batch, mixture_of_one(&result.q), 4000, &random);
+    Approximation draws = approximation_draw(&batch, mixture_of_one(&result.q), 4000, 4000, &random);
     Estimate elbo = approximation_elbo(arena, &draws);
     assert_near(elbo.value, (log(1 - rho2) - 8 * log(1 + rho2)) / 2, 4 * elbo.error);
     assert_true(psis_smooth(arena, 4000, approximation_log_ratios(arena, &draws), 1) > 0.7);
@@ -101,7 +101,7 @@ static void rejected_draws_cut_the_approximation(void **state) {
     OPEN_BATCH(2, walled);
     Random random = random_stream(1, 0, 0, 0);
     Gaussian q = gaussian_create(arena, 2, false, 0);
-    Approximation draws = approximation_draw(&batch, mixture_of_one(&q), 4000, &random);
+    Approximation draws = approximation_draw(&batch, mixture_of_one(&q), 4000, 4000, &random);
     Estimate elbo = approximation_elbo(arena, &draws);
     assert_near(elbo.value, LOG_TWO_PI + log(erfc(-M_SQRT1_2) / 2), 4 * elbo.error);
     assert_true(elbo.error < 0.01);
@@ -112,7 +112,7 @@ static void pathfinder_weighs_both_modes(void **state) {
     OPEN_BATCH(1, two_hills);
     Random random = random_stream(1, 0, 0, 0);
     Mixture paths = pathfinder_fit(&batch, scattered_starts(&batch, 1), STARTS, &random);
-    Approximation draws = approximation_draw(&batch, paths, 4000, &random);
+    Approximation draws = approximation_draw(&batch, paths, 4000, 4000, &random);
     double *weights = approximation_log_ratios(arena, &draws);
     assert_near(vector_log_mean_exp(4000, weights), 0, 0.05);
     size_t chosen[1000], right = 0;

@@ -10,8 +10,9 @@ typedef struct {
     size_t *starts;  /* of each group in `members`, and then their number */
 } Groups;
 
-/* Finds which gradients move with which coordinates around a point that has nothing special about it. */
-Groups groups_find(Batch *joint, const bool *latent, const double *point);
+/* Finds which gradients move with which coordinates around a point that has nothing special about it. May stop
+ * short once a group is larger than `limit`. */
+Groups groups_find(Batch *joint, const bool *latent, const double *point, size_t limit);
 
 static inline size_t group_size(const Groups *groups, size_t group) {
     return groups->starts[group + 1] - groups->starts[group];

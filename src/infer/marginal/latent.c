@@ -45,6 +45,24 @@ static bool measure_columns(Latent *latent, size_t first, size_t count) {
     return isfinite(vector_mean(2 * count, values));
 }
 
+/* Factors a block and turns its gradient into its step. Returns their product, or INFINITY and leaves the gradient. */
+static double solve_block(size_t size, double *block, double *own) {
+    if (size == 1) { /* the usual size, for which calls of the library cost the most */
+        if (!(*block > 0))
+            return INFINITY;
+        *block = sqrt(*block);
+        double whitened = *own / *block;
+        *own = whitened / *block;
+        return whitened * whitened;
+    }
+    if (!linalg_cholesky(size, block))
+        return INFINITY;
+    linalg_solve_lower(AS_IS, size, 1, block, own);
+    double gain = vector_dot(size, own, own);
+    linalg_solve_lower(TRANSPOSED, size, 1, block, own);
+    return gain;
+}
+
 /* Factors the blocks and sets Newton's step. Returns twice the gain that it predicts; INFINITY if some group is not
  * concave, whose step is then up its scaled gradient. */
 static double solve_groups(Latent *latent) {
@@ -54,14 +72,9 @@ static double solve_groups(Latent *latent) {
         size_t size = group_size(groups, group), *members = groups->members + groups->starts[group];
         for (size_t i = 0; i < size; i++)
             own[i] = latent->gradient[members[i]];
-        bool concave = linalg_cholesky(size, block);
-        if (concave) {
-            linalg_solve_lower(AS_IS, size, 1, block, own);
-            decrement += vector_dot(size, own, own);
-            linalg_solve_lower(TRANSPOSED, size, 1, block, own);
-        } else {
-            decrement = INFINITY;
-        }
+        double gain = solve_block(size, block, own);
+        bool concave = gain != INFINITY;
+        decrement += gain;
         for (size_t i = 0; i < size; i++) {
             size_t j = members[i];
             latent->step[j] = concave ? own[i] : own[i] * latent->scales[j] * latent->scales[j];
@@ -208,7 +221,7 @@ static bool is_normal(Latent *latent) {
 Latent latent_create(Batch *joint, const bool *is_latent, const double *start) {
     size_t n = joint->density.dimension;
     Latent latent = {.joint = joint,
-                     .groups = groups_find(joint, is_latent, start),
+                     .groups = groups_find(joint, is_latent, start, LATENT_GROUP_LIMIT),
                      .integral = INTEGRAL_LAPLACE,
                      .point = arena_copy(joint->arena, start, n, sizeof(double)),
                      .gradient = batch_vectors(joint, 1),
@@ -218,9 +231,9 @@ Latent latent_create(Batch *joint, const bool *is_latent, const double *start) {
                      .probe_gradients = batch_vectors(joint, LANES_MAX)};
     if (latent.groups.largest > LATENT_GROUP_LIMIT)
         trap_raise(joint->arena->trap,
-                   "error: %zu of the parameters to integrate out depend on one another, and the limit is %d\n"
+                   "error: more than %d of the parameters to integrate out depend on one another, which is the limit\n"
                    "hint: name the coefficients that all groups share among those to estimate, or use sample",
-                   latent.groups.largest, LATENT_GROUP_LIMIT);
+                   LATENT_GROUP_LIMIT);
     latent.factors = batch_vectors(joint, latent.groups.largest + 1);
     vector_fill(n, 1, latent.scales);
     if (!find_mode(&latent))

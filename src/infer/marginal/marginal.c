@@ -2,7 +2,8 @@
 
 #include "base/vector.h"
 
-enum { NARROWINGS_MAX = 8 };
+enum { NARROWINGS_MAX = 8, MANY_GROUPS = 200 };
+static const double BEND_MAX = 1e-4;
 
 typedef struct {
     Latent latent;
@@ -10,6 +11,7 @@ typedef struct {
     double *anchor;             /* the last point whose latent coordinates had a mode */
     const double *start;
     double *outer;
+    int *narrowings; /* by coordinate: how many the next difference starts with */
 } Marginal;
 
 static double integrate_from(Marginal *marginal, const double *guess, const double *outer) {
@@ -34,15 +36,18 @@ static double integrate(Marginal *marginal, const double *outer) {
 /* A central difference, narrowed until it spans a small part of a standard deviation. */
 static double slope_at(Marginal *marginal, size_t i, double value) {
     double *outer = marginal->outer, centre = outer[i], slope = NAN;
-    double step = ldexp(1, ilogb(fmax(1, fabs(centre))) - 10);
-    for (int narrowings = 0; narrowings < NARROWINGS_MAX; narrowings++, step /= 8) {
+    for (int narrowings = marginal->narrowings[i]; narrowings < NARROWINGS_MAX; narrowings++) {
+        double step = ldexp(1, ilogb(fmax(1, fabs(centre))) - 10 - 3 * narrowings);
         outer[i] = centre + step;
         double above = integrate(marginal, outer);
         outer[i] = centre - step;
         double below = integrate(marginal, outer);
         slope = (above - below) / (2 * step);
-        if (fabs(above - 2 * value + below) < 1e-4)
+        double bend = fabs(above - 2 * value + below);
+        if (bend < BEND_MAX) {
+            marginal->narrowings[i] = narrowings > 0 && bend > BEND_MAX / 64 ? narrowings : 0;
             break;
+        }
     }
     outer[i] = centre;
     return slope;
@@ -106,13 +111,28 @@ static void widen_mode(Marginal *marginal, Mode *mode) {
     mode->escape = mode->escape ? widen(marginal, mode->escape) : NULL;
 }
 
+/* Laplace's integral costs a tenth of quadrature, so it takes the starts most of the way. Those that meet share a
+ * lane's work from there on. */
+static void move_to_rough_modes(Marginal *marginal, Batch *outer, double *starts, size_t count) {
+    marginal->latent.integral = INTEGRAL_LAPLACE;
+    Modes modes = modes_find(outer, starts, count);
+    marginal->latent.integral = INTEGRAL_QUADRATURE;
+    for (size_t k = 0; k < modes.count; k++)
+        if (!mode_is_regular(&modes.items[k]))
+            return;
+    for (size_t k = 0; k < modes.count; k++)
+        for (size_t start = 0; start < modes.items[k].starts; start++, starts += marginal->count)
+            vector_copy(marginal->count, modes.items[k].point, starts);
+}
+
 Modes marginal_modes(Batch *joint, const bool *is_latent, const double *starts, size_t count, Integral *integral) {
     size_t n = joint->density.dimension;
     Marginal marginal = {.latent = latent_create(joint, is_latent, starts),
                          .coordinates = ARENA_NEW(joint->arena, size_t, n),
                          .anchor = arena_copy(joint->arena, starts, n, sizeof(double)),
                          .start = starts,
-                         .outer = batch_vectors(joint, 1)};
+                         .outer = batch_vectors(joint, 1),
+                         .narrowings = ARENA_NEW(joint->arena, int, n)};
     for (size_t i = 0; i < n; i++)
         if (!is_latent[i])
             marginal.coordinates[marginal.count++] = i;
@@ -121,6 +141,8 @@ Modes marginal_modes(Batch *joint, const bool *is_latent, const double *starts, 
     for (size_t k = 0; k < count; k++)
         for (size_t i = 0; i < marginal.count; i++)
             outer_starts[k * marginal.count + i] = starts[k * n + marginal.coordinates[i]];
+    if (marginal.latent.integral == INTEGRAL_QUADRATURE && marginal.latent.groups.count > MANY_GROUPS)
+        move_to_rough_modes(&marginal, &outer, outer_starts, count);
     Modes modes = modes_find(&outer, outer_starts, count);
     for (size_t k = 0; k < modes.count; k++)
         widen_mode(&marginal, &modes.items[k]);

@@ -132,6 +132,40 @@ static Probe probe_escape(Polish *polish) {
     return PROBE_ESCAPES;
 }
 
+/* Holds those that escape, trying them together and then by halves. True if that found a better point. */
+static bool probe_coordinates(Polish *polish, const size_t *coordinates, size_t count) {
+    vector_fill(polish->batch->density.dimension, 0, polish->direction);
+    for (size_t k = 0; k < count; k++)
+        polish->direction[coordinates[k]] = polish->mode->point[coordinates[k]];
+    Probe found = probe_escape(polish);
+    for (size_t k = 0; k < count; k++)
+        polish->held[coordinates[k]] = found == PROBE_ESCAPES;
+    if (found != PROBE_NOTHING || count == 1)
+        return found == PROBE_MOVED;
+    bool moved = probe_coordinates(polish, coordinates, count / 2);
+    return probe_coordinates(polish, coordinates + count / 2, count - count / 2) || moved;
+}
+
+/* In many dimensions, only the coordinates that are far out and still level a tenth of the way back are tried. */
+static bool probe_saturated(Polish *polish) {
+    const Mode *mode = polish->mode;
+    size_t n = polish->batch->density.dimension, count = 0, kept = 0;
+    size_t *far = ARENA_NEW(polish->batch->arena, size_t, n);
+    double *back = polish->probes, value;
+    vector_copy(n, mode->point, back);
+    for (size_t i = 0; i < n; i++)
+        if (fabs(mode->point[i]) >= 10 && fabs(mode->gradient[i]) < 1e-6) {
+            far[count++] = i;
+            back[i] *= 0.9;
+        }
+    if (count > 0)
+        batch_evaluate(polish->batch, 1, back, &value, polish->gradient);
+    for (size_t k = 0; k < count; k++)
+        if (value == -INFINITY || fabs(polish->gradient[far[k]] * back[far[k]]) < 0.01)
+            far[kept++] = far[k];
+    return kept > 0 && probe_coordinates(polish, far, kept);
+}
+
 /* The part of the point that lies in the span of the flat axes. */
 static void project_on_flat_axes(Polish *polish) {
     Batch *batch = polish->batch;
@@ -150,16 +184,9 @@ static bool find_escapes(Polish *polish) {
     Mode *mode = polish->mode;
     size_t n = polish->batch->density.dimension;
     bool dense = mode->curvature.axes != NULL, moved = false;
-    for (size_t i = 0; i < n; i++) {
-        if (!dense && !(fabs(mode->point[i]) >= 10 && fabs(mode->gradient[i]) < 1e-6))
-            continue;
-        vector_fill(n, 0, polish->direction);
-        polish->direction[i] = mode->point[i];
-        Probe found = probe_escape(polish);
-        polish->held[i] = found == PROBE_ESCAPES;
-        moved |= found == PROBE_MOVED;
-    }
-    if (moved)
+    for (size_t i = 0; dense && i < n; i++)
+        moved |= probe_coordinates(polish, &i, 1);
+    if (dense ? moved : probe_saturated(polish))
         return false;
     if (dense && mode->escape)
         newton(polish);
@@ -271,7 +298,8 @@ Modes modes_find(Batch *batch, const double *starts, size_t count) {
     size_t n = batch->density.dimension;
     Lbfgs *searches = ARENA_NEW(batch->arena, Lbfgs, count);
     for (size_t k = 0; k < count; k++) {
-        searches[k] = lbfgs_create(batch->arena, n, MEMORY, TOLERANCE, ITERATION_LIMIT);
+        searches[k] = lbfgs_create(batch->arena, n, n > CURVATURE_DIMENSION_LIMIT ? MEMORY / 2 : MEMORY, TOLERANCE,
+                                   ITERATION_LIMIT);
         lbfgs_start(&searches[k], starts + k * n);
     }
     lbfgs_climb(batch, searches, count, NULL, NULL);
