@@ -173,8 +173,8 @@ def test_labels_and_missing_values_outlive_their_table(posterity):
     assert "not predicted" in posterity.run(*arguments, "--keep", "one", "--output", "one").stdout
     stop(posterity, arguments, 150, signal.SIGINT)
     (posterity.folder / table).unlink()
-    notes = [note for note in report["notes"] if "missing" in note]  # the others are on reading the table
-    check_resumed(posterity, {**report, "notes": notes})
+    assert any("missing" not in note for note in report["notes"])
+    check_resumed(posterity, report)
     assert "m[elm]" in report["variables"]
 
 

@@ -41,9 +41,9 @@ static size_t own_columns(const StanCsv *csv) {
     return count;
 }
 
-static void skip_rows(StanCsv *csv, size_t count) {
-    csv->values += count * csv->columns;
+static bool skip_rows(StanCsv *csv, size_t count, Error *error) {
     csv->rows -= count;
+    return stan_csv_read_rows(csv, NULL, count, 0, error);
 }
 
 /* Sets apart the rows that are not draws. */
@@ -54,9 +54,11 @@ static bool find_draws(StanCsv *csv, const char *path, Error *error) {
         csv->warmup_rows = 0;
     }
     if (strcmp(method, "variational") == 0 && csv->rows) {
-        skip_rows(csv, 1); /* the approximation's mean */
+        if (!skip_rows(csv, 1, error)) /* the approximation's mean */
+            return false;
     } else if (strcmp(method, "optimize") == 0 && csv->rows) {
-        skip_rows(csv, csv->rows - 1); /* the iterations */
+        if (!skip_rows(csv, csv->rows - 1, error)) /* the iterations */
+            return false;
     } else if (!csv->warmup_rows && !setting_is(csv, "algorithm", "fixed_param") &&
                (setting_is(csv, "save_warmup", "1") || setting_is(csv, "save_warmup", "true"))) {
         /* Without adaptation, or in a run that was stopped early, no comment marks the end of warm-up. */
@@ -94,32 +96,31 @@ static bool same_draws(const Draws *draws, size_t chain, size_t other) {
     return true;
 }
 
-static bool add_chain(PosterityFit *outline, const char *const *paths, size_t count, size_t chain, Arena *arena,
+static bool add_chain(PosterityFit *outline, const char *const *paths, size_t count, size_t chain, StanCsv *csv,
                       Error *error) {
     const char *path = paths[chain];
-    StanCsv csv;
-    if (!stan_csv_read(path, arena, &csv, error) || !find_draws(&csv, path, error))
+    if (!stan_csv_open(csv, path, error) || !find_draws(csv, path, error))
         return false;
     if (chain == 0) {
-        outline->method = method_of(&csv);
-        json_put(outline->settings, "max_depth", json_count((uint64_t)fmin(setting_number(&csv, "max_depth"), 1e9)));
-        if (!(outline->draws = start_draws(&csv, count, error)))
+        outline->method = method_of(csv);
+        json_put(outline->settings, "max_depth", json_count((uint64_t)fmin(setting_number(csv, "max_depth"), 1e9)));
+        if (!(outline->draws = start_draws(csv, count, error)))
             return false;
     }
     Draws *draws = outline->draws;
-    if (strcmp(outline->method, method_of(&csv)) != 0 || !record_has_columns(draws, &csv))
+    if (strcmp(outline->method, method_of(csv)) != 0 || !record_has_columns(draws, csv))
         return error_set(error, "%s: error: this file is not of the same model and method as %s", path, paths[0]);
     if (chain > 0 && strcmp(outline->method, "optimize") == 0)
         return error_set(error, "%s: error: each file of optimize is a result of its own, so give one at a time", path);
-    if (chain > 0 && (csv.rows != draws->kept.rows || csv.warmup_rows != draws->warmup.rows))
+    if (chain > 0 && (csv->rows != draws->kept.rows || csv->warmup_rows != draws->warmup.rows))
         return error_set(error, "%s: error: this chain has %zu draws after %zu of warm-up, but %s has %zu after %zu",
-                         path, csv.rows, csv.warmup_rows, paths[0], draws->kept.rows, draws->warmup.rows);
-    double announced = ceil(setting_number(&csv, "num_samples") / fmax(1, setting_number(&csv, "thin")));
-    if (chain == 0 && strcmp(outline->method, "sample") == 0 && (double)csv.rows < announced)
+                         path, csv->rows, csv->warmup_rows, paths[0], draws->kept.rows, draws->warmup.rows);
+    double announced = ceil(setting_number(csv, "num_samples") / fmax(1, setting_number(csv, "thin")));
+    if (chain == 0 && strcmp(outline->method, "sample") == 0 && (double)csv->rows < announced)
         draws_note(draws,
                    "Each chain has %zu of the %.0f draws that were asked for: the run was stopped, or rows are lost.",
-                   csv.rows, announced);
-    if (!record_copy_chain(draws, chain, &csv, error))
+                   csv->rows, announced);
+    if (!record_read_chain(draws, chain, csv, error))
         return false;
     for (size_t other = 0; other < chain; other++)
         if (same_draws(draws, chain, other))
@@ -166,9 +167,9 @@ PosterityFit *posterity_fit_import(size_t count, const char *const *paths, int t
     PosterityFit outline = {.settings = json_record()};
     bool good = count > 0 || error_set(inner_error(error), "error: there are no files to read");
     for (size_t chain = 0; good && chain < count; chain++) {
-        Arena arena = {0};
-        good = add_chain(&outline, paths, count, chain, &arena, inner_error(error));
-        arena_free(&arena);
+        StanCsv csv;
+        good = add_chain(&outline, paths, count, chain, &csv, inner_error(error));
+        stan_csv_close(&csv);
     }
     PosterityFit *fit = NULL;
     if (good) {

@@ -42,37 +42,36 @@ PosterityModel *load_model(const char *folder, const Json *record, const char *n
 }
 
 /* The first chain makes the draws. */
-static bool load_chain(Draws **made, const char *folder, const Json *record, size_t chain, Arena *arena, Error *error) {
-    Path path = path_in(folder, FIT_CHAIN, chain + 1);
-    StanCsv csv;
-    if (!stan_csv_read(path.text, arena, &csv, error))
-        return false;
+static bool load_chain(Draws **made, const char *folder, const Json *record, size_t chain, StanCsv *csv, Error *error) {
     uint64_t rows = json_as_count(json_get(record, "draws"));
-    if (csv.rows != rows || csv.warmup_rows != json_as_count(json_get(record, "warmup_draws")))
+    if (csv->rows != rows || csv->warmup_rows != json_as_count(json_get(record, "warmup_draws")))
         return error_set(error, "%s: error: this chain is damaged: it has %zu draws, but the fit recorded %" PRIu64,
-                         path.text, csv.rows, rows);
+                         csv->path, csv->rows, rows);
     if (chain == 0)
-        *made = record_read_draws(record, &csv, folder, error);
+        *made = record_read_draws(record, csv, folder, error);
     Draws *draws = *made;
     if (!draws)
         return false;
-    if (!record_has_columns(draws, &csv))
-        return error_set(error, "%s: error: this chain's columns differ from the first chain's", path.text);
-    return record_copy_chain(draws, chain, &csv, error);
+    if (!record_has_columns(draws, csv))
+        return error_set(error, "%s: error: this chain's columns differ from the first chain's", csv->path);
+    return record_read_chain(draws, chain, csv, error);
 }
 
 static Draws *load_draws(const char *folder, const Json *record, Error *error) {
     Draws *draws = NULL;
-    /* Memory is set aside for every chain at once, so first see that the last one is there. */
-    Path last = path_in(folder, FIT_CHAIN, (size_t)json_as_count(json_get(record, "chains")));
-    if (access(last.text, R_OK) != 0) {
-        error_set(error, "%s: error: this chain of the fit is missing", last.text);
-        return NULL;
+    /* Room is set aside for every chain at once, so first see that they are there. */
+    for (size_t chain = 0; chain < json_as_count(json_get(record, "chains")); chain++) {
+        Path path = path_in(folder, FIT_CHAIN, chain + 1);
+        if (access(path.text, R_OK) != 0) {
+            error_set(error, "%s: error: this chain of the fit is missing", path.text);
+            return NULL;
+        }
     }
     for (size_t chain = 0; !draws || chain < draws->chains; chain++) {
-        Arena arena = {0};
-        bool good = load_chain(&draws, folder, record, chain, &arena, error);
-        arena_free(&arena);
+        Path path = path_in(folder, FIT_CHAIN, chain + 1);
+        StanCsv csv;
+        bool good = stan_csv_open(&csv, path.text, error) && load_chain(&draws, folder, record, chain, &csv, error);
+        stan_csv_close(&csv);
         if (!good) {
             draws_free(draws);
             return NULL;

@@ -79,20 +79,14 @@ bool record_has_columns(const Draws *draws, const StanCsv *csv) {
     return same;
 }
 
-static bool copy_rows(const Draws *draws, DrawTable *table, size_t chain, const double *values, size_t rows,
-                      Error *error) {
-    if (!draws_resize(draws, table, rows, error))
-        return false;
-    size_t width = draws_width(draws);
-    for (size_t row = 0; row < rows; row++)
-        for (size_t k = 0; k < width; k++)
-            draws_column(draws, table, k)[chain * rows + row] = values[row * width + k];
-    return true;
+static bool read_rows(const Draws *draws, DrawTable *table, size_t chain, StanCsv *csv, size_t rows, Error *error) {
+    return rows == 0 || (draws_resize(draws, table, rows, error) &&
+                         stan_csv_read_rows(csv, table->values + chain * rows, rows, draws->chains * rows, error));
 }
 
-bool record_copy_chain(Draws *draws, size_t chain, const StanCsv *csv, Error *error) {
-    return copy_rows(draws, &draws->warmup, chain, csv->values, csv->warmup_rows, error) &&
-           copy_rows(draws, &draws->kept, chain, csv->values + csv->warmup_rows * csv->columns, csv->rows, error);
+bool record_read_chain(Draws *draws, size_t chain, StanCsv *csv, Error *error) {
+    return read_rows(draws, &draws->warmup, chain, csv, csv->warmup_rows, error) &&
+           read_rows(draws, &draws->kept, chain, csv, csv->rows, error);
 }
 
 bool record_copy_names(Draws *draws, ModelColumn *columns, const StanCsv *csv) {

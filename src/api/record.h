@@ -16,4 +16,4 @@ Draws *record_read_draws(const Json *record, const StanCsv *csv, const char *pat
 bool record_copy_names(Draws *draws, ModelColumn *columns, const StanCsv *csv);
 bool record_has_columns(const Draws *draws, const StanCsv *csv);
 /* Every chain must have the same columns, and as many rows. */
-bool record_copy_chain(Draws *draws, size_t chain, const StanCsv *csv, Error *error);
+bool record_read_chain(Draws *draws, size_t chain, StanCsv *csv, Error *error);

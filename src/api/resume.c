@@ -63,6 +63,22 @@ static PosterityFit *sample_again(PosterityModel *model, PosterityFolder *folder
     return fit;
 }
 
+/* The saved data are clean, and no longer show what was made of the user's own files. */
+static bool recall_notes(Dataset *dataset, const Json *notes) {
+    size_t count = json_length(notes);
+    const char **items = ARENA_NEW(&dataset->arena, const char *, count + 1);
+    for (size_t i = 0; items && i < count; i++) {
+        const char *note = json_as_text(json_at(notes, i));
+        if (!(items[i] = arena_format(&dataset->arena, "%s", note ? note : "")))
+            return false;
+    }
+    if (items && count) {
+        dataset->notes.items = items;
+        dataset->notes.count = dataset->notes.capacity = count;
+    }
+    return items != NULL;
+}
+
 static PosterityModel *rebuild_model(const char *place, const Json *record, const PosterityModelOptions *given,
                                      PosterityError *error) {
     const char *version = json_as_text(json_get(record, "posterity_version"));
@@ -71,10 +87,14 @@ static PosterityModel *rebuild_model(const char *place, const Json *record, cons
                   place, version ? version : "of another version");
         return NULL;
     }
-    const Json *model = json_get(record, "model");
+    const Json *saved = json_get(record, "model");
     PosterityModelOptions options = given ? *given : (PosterityModelOptions){0};
-    options.instruction_set = json_as_text(json_get(model, "instruction_set"));
-    return load_model(place, model, json_as_text(json_get(model, "source")), options, error);
+    options.instruction_set = json_as_text(json_get(saved, "instruction_set"));
+    PosterityModel *model = load_model(place, saved, json_as_text(json_get(saved, "source")), options, error);
+    if (!model || recall_notes(&model->dataset, json_get(record, "notes")))
+        return model;
+    posterity_model_free(model);
+    return no_memory(inner_error(error));
 }
 
 PosterityFit *posterity_resume(PosterityFolder *folder, const PosterityRun *run, const PosterityModelOptions *options,

@@ -125,7 +125,11 @@ static void write_record(Writer *writer) {
 bool save_start(const Recorder *recorder, const Path *place, Error *error) {
     Writer writer = {.place = *place, .failed = ATOMIC_FLAG_INIT, .error = error};
     write_inputs(&writer, recorder->model);
-    finish_record(&writer, start_record(recorder->model, "sample", recorder->settings), "settings");
+    Json *record = start_record(recorder->model, "sample", recorder->settings);
+    Json *notes = json_put(record, "notes", json_list());
+    for (size_t i = 0; posterity_model_note(recorder->model, i); i++)
+        json_append(notes, json_text(posterity_model_note(recorder->model, i)));
+    finish_record(&writer, record, "notes");
     return !atomic_flag_test_and_set(&writer.failed);
 }
 

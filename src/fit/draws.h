@@ -29,7 +29,7 @@ typedef struct {
     size_t thin;              /* iterations for each row */
     size_t divergences;       /* since warm-up, in the iterations between rows too; only the sampler sets it */
     bool unfinished;          /* the run was stopped before it had all its rows */
-    const char *folder;       /* borrowed; NULL, or where a table that is too large for memory may lie */
+    const char *folder;       /* borrowed; where a table too large for memory lies; NULL is the system's choice */
 
     /* Of the kept table, one for each of the model's columns; NULL unless the method had to work them out. */
     const Summary *summaries;
@@ -57,6 +57,8 @@ Draws *draws_create(const ModelColumn *columns, size_t column_count, const char 
 /* Also frees the tables' values, and the points, which come from malloc. Accepts NULL. */
 void draws_free(Draws *draws);
 
+/* The bytes that one large table may take of this process's memory. */
+double memory_allowance(void);
 /* Gives a table room for that many values in all, and keeps those that it has where they are. */
 bool draws_reserve(const Draws *draws, DrawTable *table, double count, Error *error);
 void draws_release(DrawTable *table);

@@ -27,14 +27,23 @@ static void ask_for_huge_pages(double *values, size_t bytes) {
         madvise((char *)values - before, before + bytes, MADV_HUGEPAGE);
 }
 
-static bool belongs_on_disk(const Draws *draws, double bytes) {
-    if (!draws->folder || bytes < SMALL_BYTES)
-        return false;
+double memory_allowance(void) {
     double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     struct rlimit limit;
     if (getrlimit(RLIMIT_DATA, &limit) == 0)
         memory = fmin(memory, (double)limit.rlim_cur);
-    return bytes > fmin(MEMORY_BYTES_MAX, MEMORY_SHARE * memory);
+    return fmax(SMALL_BYTES, MEMORY_SHARE * memory);
+}
+
+/* The folder for temporary files may be small, so it is used only for want of memory. */
+static bool belongs_on_disk(const Draws *draws, double bytes) {
+    return bytes > SMALL_BYTES && (bytes > memory_allowance() || (draws->folder && bytes > MEMORY_BYTES_MAX));
+}
+
+/* Not /tmp, which often lies in memory. */
+static const char *table_folder(const Draws *draws) {
+    const char *chosen = secure_getenv("TMPDIR");
+    return draws->folder ? draws->folder : chosen && *chosen ? chosen : "/var/tmp";
 }
 
 static int open_nameless(const char *folder) {
@@ -46,9 +55,9 @@ static int open_nameless(const char *folder) {
     return descriptor;
 }
 
-/* Returns an errno or 0. The blocks are taken now, since a mapping that meets a full disk ends the process. */
+/* Returns an errno or 0. The blocks are taken now, since a mapping that meets a full disk raises SIGBUS. */
 static int map_values(const Draws *draws, DrawTable *table, size_t bytes) {
-    int descriptor = table->mapped ? table->descriptor : open_nameless(draws->folder);
+    int descriptor = table->mapped ? table->descriptor : open_nameless(table_folder(draws));
     if (descriptor < 0)
         return errno;
     int failure = posix_fallocate(descriptor, 0, (off_t)bytes);
@@ -71,19 +80,20 @@ static int map_values(const Draws *draws, DrawTable *table, size_t bytes) {
 
 bool draws_reserve(const Draws *draws, DrawTable *table, double count, Error *error) {
     double bytes = count * sizeof(double);
-    int failure = ENOMEM;
     if (bytes < 0x1p53 && (table->mapped || belongs_on_disk(draws, bytes))) {
-        failure = map_values(draws, table, (size_t)bytes);
-    } else if (bytes < 0x1p53) {
-        double *values = realloc(table->values, (size_t)bytes + 1);
-        if (values) {
-            table->values = values;
-            ask_for_huge_pages(values, (size_t)bytes);
-            return true;
-        }
+        int failure = map_values(draws, table, (size_t)bytes);
+        return !failure || error_set(error, "%s: error: cannot set aside %.3g GB here for the draws: %s\nhint: %s",
+                                     table_folder(draws), bytes / 1e9, strerror(failure),
+                                     draws->folder ? DRAWS_FEWER
+                                                   : "they are too many for memory; name a folder with room in TMPDIR");
     }
-    return !failure || error_set(error, "error: cannot set aside %.3g GB for the draws: %s\nhint: " DRAWS_FEWER,
-                                 bytes / 1e9, strerror(failure));
+    double *values = bytes < 0x1p53 ? realloc(table->values, (size_t)bytes + 1) : NULL;
+    if (!values)
+        return error_set(error, "error: cannot set aside %.3g GB for the draws: %s\nhint: " DRAWS_FEWER, bytes / 1e9,
+                         strerror(ENOMEM));
+    table->values = values;
+    ask_for_huge_pages(values, (size_t)bytes);
+    return true;
 }
 
 void draws_release(DrawTable *table) {

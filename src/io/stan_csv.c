@@ -75,96 +75,106 @@ void stan_csv_write_rows(OutputFile *file, const double *values, size_t rows, si
     free(above);
 }
 
-typedef struct {
-    const char *path, *start, *end; /* without its line ending */
-    const char *next;
-    size_t number;
-} Line;
-
-static bool next_line(Line *line) {
-    if (!*line->next)
+static bool next_line(StanCsv *csv) {
+    enum { FORGOTTEN_AT_ONCE = 1 << 24 };
+    CsvLine *line = &csv->line;
+    if (line->next == line->last)
         return false;
     line->start = line->next;
-    line->end = strchrnul(line->start, '\n');
-    line->next = line->end + (*line->end == '\n');
+    const char *newline = memchr(line->start, '\n', (size_t)(line->last - line->start));
+    line->end = line->next = newline ? newline + 1 : line->last;
     while (line->end > line->start && isspace((unsigned char)line->end[-1]))
         line->end--;
     line->number++;
+    size_t passed = (size_t)(line->start - csv->file.bytes);
+    if (passed > csv->forgotten + FORGOTTEN_AT_ONCE)
+        file_view_forget(&csv->file, csv->forgotten = passed);
     return true;
 }
 
-static bool holds_fields(const Line *line) {
+static bool holds_fields(const CsvLine *line) {
     return line->end > line->start && line->start[0] != '#';
 }
 
-static bool read_header(const Line *line, Arena *arena, StanCsv *csv) {
-    char *names = arena_text(arena, line->start, (size_t)(line->end - line->start));
+static bool next_fields(StanCsv *csv) {
+    while (next_line(csv))
+        if (holds_fields(&csv->line))
+            return true;
+    return false;
+}
+
+static bool read_header(StanCsv *csv, Error *error) {
+    const CsvLine *line = &csv->line;
+    if (!next_fields(csv))
+        return error_set(error, "%s: error: there is no header, so this is not Stan CSV", csv->path);
+    char *names = arena_text(&csv->arena, line->start, (size_t)(line->end - line->start));
+    csv->comments = arena_text(&csv->arena, csv->file.bytes, (size_t)(line->start - csv->file.bytes));
+    if (names && strpbrk(names, ";\t\""))
+        return error_set(error,
+                         "%s:%zu: error: this header has semicolons, tabs or quotes, but Stan CSV has only commas\n"
+                         "hint: give the file as the sampler wrote it, not as a spreadsheet saved it",
+                         csv->path, line->number);
     csv->columns = 1;
-    for (const char *at = line->start; at < line->end; at++)
+    for (const char *at = names; at && *at; at++)
         csv->columns += *at == ',';
-    csv->names = names ? ARENA_NEW(arena, const char *, csv->columns) : NULL;
-    for (size_t k = 0; csv->names && k < csv->columns; k++) {
+    csv->names = ARENA_NEW(&csv->arena, const char *, csv->columns);
+    if (!names || !csv->comments || !csv->names)
+        return error_set(error, "%s: error: out of memory", csv->path);
+    for (size_t k = 0; k < csv->columns; k++) {
         csv->names[k] = strsep(&names, ",");
         csv->names[k] += strspn(csv->names[k], " ");
     }
-    return csv->names != NULL;
+    return true;
 }
 
-static bool read_row(const Line *line, const StanCsv *csv, double *row, Error *error) {
+static bool read_row(const StanCsv *csv, double *row, size_t stride, Error *error) {
+    const CsvLine *line = &csv->line;
     const char *at = line->start;
     for (size_t k = 0; k < csv->columns; k++) {
-        const char *end = number_from_text(at + strspn(at, " "), line->end, &row[k]); /* pathfinder writes ", " */
+        while (at < line->end && *at == ' ') /* pathfinder writes ", " */
+            at++;
+        const char *end = number_from_text(at, line->end, &row[k * stride]);
         if (!end || (end < line->end && *end != ','))
-            return error_set(error, "%s:%zu: error: the value of %.100s is not a number", line->path, line->number,
+            return error_set(error, "%s:%zu: error: the value of %.100s is not a number", csv->path, line->number,
                              csv->names[k]);
         if ((end == line->end) != (k + 1 == csv->columns))
-            return error_set(error, "%s:%zu: error: this row has %s than the header's %zu values", line->path,
+            return error_set(error, "%s:%zu: error: this row has %s than the header's %zu values", csv->path,
                              line->number, end == line->end ? "fewer" : "more", csv->columns);
         at = end + 1;
     }
     return true;
 }
 
-static bool parse(const char *path, const Text *text, Arena *arena, StanCsv *csv, Error *error) {
-    Line line = {.path = path, .next = text->bytes};
-    do {
-        if (!next_line(&line))
-            return error_set(error, "%s: error: there is no header, so this is not Stan CSV", path);
-    } while (!holds_fields(&line));
-    csv->comments = arena_text(arena, text->bytes, (size_t)(line.start - text->bytes));
-    if (line.start + strcspn(line.start, ";\t\"") < line.end)
-        return error_set(error,
-                         "%s:%zu: error: this header has semicolons, tabs or quotes, but Stan CSV has only commas\n"
-                         "hint: give the file as the sampler wrote it, not as a spreadsheet saved it",
-                         path, line.number);
-    if (!csv->comments || !read_header(&line, arena, csv))
-        return error_set(error, "%s: error: out of memory", path);
-
-    size_t rows = 0;
-    for (Line ahead = line; next_line(&ahead);)
-        rows += holds_fields(&ahead);
-    /* A value takes two bytes or more, so short rows are refused before they can pass this bound. */
-    size_t capacity = rows <= text->length / csv->columns ? rows * csv->columns : text->length + csv->columns;
-    double *values = arena_take(arena, capacity, sizeof *values);
-    if (!values)
-        return error_set(error, "%s: error: out of memory", path);
-    csv->values = values;
-    for (size_t row = 0; next_line(&line);) {
-        if (strncmp(line.start, STAN_CSV_ADAPTED, strlen(STAN_CSV_ADAPTED)) == 0)
-            csv->warmup_rows = row;
-        if (holds_fields(&line) && !read_row(&line, csv, values + row++ * csv->columns, error))
+bool stan_csv_read_rows(StanCsv *csv, double *values, size_t rows, size_t stride, Error *error) {
+    double ignored;
+    for (size_t row = 0; row < rows && next_fields(csv); row++)
+        if (!read_row(csv, values ? values + row : &ignored, values ? stride : 0, error))
             return false;
-    }
-    csv->rows = rows - csv->warmup_rows;
     return true;
 }
 
-bool stan_csv_read(const char *path, Arena *arena, StanCsv *csv, Error *error) {
-    Text text = {0};
-    *csv = (StanCsv){0};
-    bool good = file_read(path, &text, error) && parse(path, &text, arena, csv, error);
-    text_free(&text);
-    return good;
+bool stan_csv_open(StanCsv *csv, const char *path, Error *error) {
+    *csv = (StanCsv){.path = path};
+    if (!file_view(path, &csv->file, error))
+        return false;
+    csv->line = (CsvLine){.next = csv->file.bytes, .last = csv->file.bytes + csv->file.length};
+    if (!read_header(csv, error))
+        return false;
+    CsvLine header = csv->line, *line = &csv->line;
+    size_t rows = 0, marker = strlen(STAN_CSV_ADAPTED);
+    for (; next_line(csv); rows += holds_fields(line))
+        if ((size_t)(line->end - line->start) >= marker && memcmp(line->start, STAN_CSV_ADAPTED, marker) == 0)
+            csv->warmup_rows = rows;
+    csv->rows = rows - csv->warmup_rows;
+    csv->line = header;
+    csv->forgotten = 0;
+    /* Rows too short for their values are found now, before a caller sets memory aside for them. */
+    return rows <= csv->file.length / csv->columns || stan_csv_read_rows(csv, NULL, rows, 0, error);
+}
+
+void stan_csv_close(StanCsv *csv) {
+    file_view_free(&csv->file);
+    arena_free(&csv->arena);
 }
 
 const char *stan_csv_label(Arena *arena, const char *name) {

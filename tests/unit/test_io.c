@@ -163,15 +163,14 @@ static void numbers_have_the_fewest_digits(void **state) {
     }
 }
 
-static bool write_and_read(const char *head, const double *values, size_t rows, Arena *arena, StanCsv *csv,
-                           Error *error) {
+static bool write_and_open(const char *head, const double *values, size_t rows, StanCsv *csv, Error *error) {
     char path[] = "/tmp/posterity-csv-XXXXXX";
     close(mkstemp(path));
     OutputFile file = file_create(path);
     file_write(&file, head, strlen(head));
     stan_csv_write_rows(&file, values, rows, 2, rows);
     assert_true(file_close(&file, error));
-    bool good = stan_csv_read(path, arena, csv, error);
+    bool good = stan_csv_open(csv, path, error);
     unlink(path);
     return good;
 }
@@ -189,19 +188,23 @@ static void csv_reads_back_exactly(void **state) {
     Arena arena = {0};
     StanCsv csv;
     Error error;
-    assert_true(
-        write_and_read("# head\nlp__,a.1\r\n7,8\r\n\n" STAN_CSV_ADAPTED "\n", values, ROWS, &arena, &csv, &error));
-    assert_true(csv.columns == 2 && csv.warmup_rows == 1 && csv.rows == ROWS && csv.values[1] == 8);
+    assert_true(write_and_open("# head\nlp__,a.1\r\n7,8\r\n\n" STAN_CSV_ADAPTED "\n", values, ROWS, &csv, &error));
+    assert_true(csv.columns == 2 && csv.warmup_rows == 1 && csv.rows == ROWS);
+    static double warmup[2], found[2 * ROWS];
+    assert_true(stan_csv_read_rows(&csv, warmup, 1, 1, &error) && warmup[1] == 8);
+    assert_true(stan_csv_read_rows(&csv, found, ROWS, ROWS, &error));
     assert_string_equal(csv.names[1], "a.1");
-    for (int i = 0; i < 2 * ROWS; i++)
-        assert_memory_equal(&csv.values[2 + i % ROWS * 2 + i / ROWS], &values[i], sizeof(double));
+    assert_memory_equal(found, values, sizeof values);
+    stan_csv_close(&csv);
 
     const char *bad[][2] = {{"a,b\n1,2\n3\n", ":3: error: this row has fewer"},
                             {"a,b\n1,2,3\n", ":2: error: this row has more"},
                             {"a,b\n1,2x\n", "b is not a number"},
                             {"# only this\n", "no header"}};
     for (int i = 0; i < 4; i++) {
-        assert_false(write_and_read(bad[i][0], NULL, 0, &arena, &csv, &error));
+        assert_false(write_and_open(bad[i][0], NULL, 0, &csv, &error) &&
+                     stan_csv_read_rows(&csv, NULL, csv.rows, 0, &error));
+        stan_csv_close(&csv);
         assert_contains(error.message, bad[i][1]);
     }
     assert_string_equal(stan_csv_label(&arena, "t.1.12:2.3.real"), "t[1,12].2[3].real");
