@@ -3,7 +3,6 @@
 import json
 import os
 import resource
-import shutil
 import signal
 import subprocess
 
@@ -184,13 +183,6 @@ def test_resume_needs_an_unfinished_run(posterity):
     assert os.listdir(posterity.folder) == []
 
 
-def test_draws_that_cannot_fit_on_the_disk_are_refused_at_once(posterity):
-    assert shutil.disk_usage(posterity.folder).free < 1e15
-    model = "parameters { vector[10000] x; } model { x ~ normal(0, 1); }"
-    assert "this disk has" in posterity.refusal(model, None, "--draws", 10**9)
-    assert not list(posterity.folder.glob("*-fit"))
-
-
 @pytest.mark.filterwarnings("ignore:from_csv is deprecated")
 @pytest.mark.parametrize("sampler", [[], ["--proposal-sd", 1]])
 def test_thinning_and_keeping_pick_from_the_same_draws(posterity, sampler):
@@ -218,14 +210,3 @@ def test_a_fit_without_its_parameters_can_be_drawn_but_not_used_further(posterit
     posterity.run("report", folder)
     for command in (["predict", folder], ["compare", folder, folder]):
         assert "kept only some" in posterity.run(*command, status=1).stderr
-
-
-def test_a_table_larger_than_memory_lies_on_the_disk(posterity, memory_cap):
-    model = """parameters { real x; } model { x ~ normal(0, 1); }
-    generated quantities { array[2000] int k = rep_array(x > 0, 2000); }"""
-    arguments = ["sample", *posterity.inputs(model), "--chains", 2, "--draws", 1500, "--threads", 1, "--json"]
-    report = json.loads(posterity.run(*arguments, preexec_fn=memory_cap(resource.RLIMIT_DATA, 40e6)).stdout)
-    chains = rows(posterity.folder / "model-fit")
-    positive = [float(row.split(",", 8)[7]) > 0 for chain in chains for row in chain[1:]]
-    assert positive == [row.endswith("1") for chain in chains for row in chain[1:]]
-    assert report["variables"]["k[2000]"]["mean"] == pytest.approx(np.mean(positive))

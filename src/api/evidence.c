@@ -49,12 +49,14 @@ static Evidence bridge(Job *job, const PosterityEvidenceOptions *options) {
     evidence_check_size(&job->study, "bridge sampling", EVIDENCE_DIMENSION_LIMIT);
     const PosterityFit *fit = options->fit;
     bool usable = fit && fit->markov && options->draws == 0 && fit->draws->kept.rows >= BRIDGE_DRAWS_MIN;
-    const double *points = usable ? evidence_points(&job->study, fit->draws) : NULL;
+    size_t rows = 0;
+    const double *points = usable ? evidence_points(&job->study, fit->draws, &rows) : NULL;
     if (!points) {
         fit = sample_afresh(job, options->draws);
         points = fit->draws->points;
+        rows = fit->draws->kept.rows;
     }
-    Evidence evidence = evidence_bridge(&job->study, fit->draws->chains, fit->draws->kept.rows, points);
+    Evidence evidence = evidence_bridge(&job->study, fit->draws->chains, rows, points);
     if (!posterity_fit_converged(fit))
         evidence.doubt = "It rests on chains that did not converge; sample says why. For a posterior with several "
                          "modes, use --method smc.";

@@ -7,6 +7,9 @@
 #include <math.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/resource.h>
+
+#include "base/threads.h"
 
 /* Fortran passes the length of each text argument at the end. */
 void dgemm_(const char *, const char *, const int *, const int *, const int *, const double *, const double *,
@@ -38,8 +41,16 @@ typedef struct {
 static const Routines reference = {ROUTINES(LINKED)};
 static Routines optimised; /* written once, like the dynamic linker's own tables */
 
+/* OpenBLAS maps 128 MB for each of its threads and each caller, and if that is refused it tries again for ever. */
+static bool leaves_room(int resource) {
+    struct rlimit limit;
+    return getrlimit(resource, &limit) != 0 || limit.rlim_cur / (128 << 20) > 4 * (rlim_t)threads_available();
+}
+
 static void load_optimised(void) {
     optimised = reference;
+    if (!leaves_room(RLIMIT_DATA) || !leaves_room(RLIMIT_AS))
+        return;
     void *library = dlopen("libopenblas.so.0", RTLD_LAZY | RTLD_LOCAL);
     void (*set_threads)(int) = library ? dlsym(library, "openblas_set_num_threads") : NULL;
     if (!set_threads)

@@ -1,6 +1,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli.h"
 
@@ -48,8 +49,19 @@ static int dispatch(int argc, const char **argv) {
     return EXIT_OK;
 }
 
+/* Large files are mapped. Their blocks are taken beforehand, but a file system that copies on write needs more later.
+ */
+static void report_lost_page(int number) {
+    (void)number;
+    static const char message[] = "error: a file in use could not be read or written: its disk is full or failing, "
+                                  "or it was cut short\n";
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    _exit(EXIT_FAILED);
+}
+
 int main(int argc, char **argv) {
     signal(SIGXFSZ, SIG_IGN); /* a file past its limit is then an error like a full disk */
+    signal(SIGBUS, report_lost_page);
     int status = dispatch(argc, (const char **)argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         perror("error: cannot write the results");

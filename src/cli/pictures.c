@@ -125,6 +125,9 @@ static int write_picture(const Drawing *drawing, const char *fit, const char *fi
     bool written = file && fputs(text, file) >= 0;
     if (!file || fclose(file) != 0 || !written) {
         fprintf(stderr, "%s: error: cannot write this file: %s\n", path, strerror(errno));
+        struct stat about;
+        if (file && lstat(path, &about) == 0 && S_ISREG(about.st_mode))
+            remove(path); /* half a picture could pass for a whole one */
         return EXIT_FAILED;
     }
     printf("Wrote %s\n", path);

@@ -45,17 +45,30 @@ static Evidence checked(Estimate estimate, size_t draws, const char *doubt) {
     return (Evidence){estimate, draws, estimate.error <= ERROR_LIMIT ? NULL : doubt};
 }
 
-const double *evidence_points(Study *study, const Draws *draws) {
-    size_t count = draws->chains * draws->kept.rows;
+const double *evidence_points(Study *study, const Draws *draws, size_t *rows) {
+    double bytes = (double)(draws->chains * draws->kept.rows * study->dimension * sizeof(double));
+    size_t thin = (size_t)fmin(1 + bytes / memory_allowance(), (double)draws->kept.rows / BRIDGE_DRAWS_MIN);
+    *rows = draws->kept.rows / thin;
+    size_t count = draws->chains * *rows, width = model_parameter_column_count(study->model);
     Batch posterior = study_batch(study, TARGET_POSTERIOR);
-    double *points = batch_vectors(&posterior, count), *densities = ARENA_NEW(&study->arena, double, count);
+    double *points = batch_vectors(&posterior, count), *values = ARENA_NEW(&study->arena, double, LANES_MAX *width);
     Query *query = study_query(study, query_create(study->model, QUERY_UNCONSTRAIN, LANES_MAX, study->trap.error));
-    study_ask(study, query, count, study_values(study, draws, 0, count), NULL, points);
-    batch_evaluate(&posterior, count, points, densities, NULL);
-    const double *recorded = draws_column(draws, &draws->kept, 0);
-    for (size_t k = 0; k < count; k++)
-        if (!(fabs(densities[k] - recorded[k]) < 1e-3))
-            return NULL;
+    for (size_t first = 0; first < count; first += LANES_MAX) {
+        size_t busy = count - first < LANES_MAX ? count - first : LANES_MAX;
+        double recorded[LANES_MAX], densities[LANES_MAX];
+        ArenaMark mark = arena_mark(&study->arena);
+        for (size_t k = 0; k < busy; k++) {
+            size_t draw = (first + k) / *rows * draws->kept.rows + (first + k) % *rows * thin;
+            vector_copy(width, study_values(study, draws, draw, 1), values + k * width);
+            recorded[k] = draws_column(draws, &draws->kept, 0)[draw];
+        }
+        arena_release(&study->arena, mark);
+        study_ask(study, query, busy, values, NULL, points + first * study->dimension);
+        batch_evaluate(&posterior, busy, points + first * study->dimension, densities, NULL);
+        for (size_t k = 0; k < busy; k++)
+            if (!(fabs(densities[k] - recorded[k]) < 1e-3))
+                return NULL;
+    }
     return points;
 }
 

@@ -21,8 +21,9 @@ void evidence_check_size(Study *study, const char *method, int limit);
 /* False, with the reason in the study's error, where there is no closed form. */
 bool evidence_exact(Study *study, Evidence *evidence);
 
-/* The unconstrained points of a fit's chains. NULL if the draws do not determine them, as for a unit vector. */
-const double *evidence_points(Study *study, const Draws *draws);
+/* The unconstrained points of a fit's chains. NULL if the draws do not determine them, as for a unit vector. The
+ * chains, of BRIDGE_DRAWS_MIN or more, are thinned to `rows` where memory is short. */
+const double *evidence_points(Study *study, const Draws *draws, size_t *rows);
 Evidence evidence_bridge(Study *study, size_t chains, size_t rows, const double *points);
 
 Evidence evidence_smc(Study *study, size_t draws);
