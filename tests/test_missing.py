@@ -38,6 +38,9 @@ def both(rows):
         "for (n in 1:size(y)) target += x[n]^2 * cauchy_lpdf(y[n] | b[1], s);",
         "target += normal_lpdf(y | x, s) + poisson_log_lpmf(k | X * b);",
         "for (n in 1:N) y[n] ~ mine(b[1] * x[n]);",
+        "y ~ normal(b[1], s); target += -log(s) - 0.5 * dot_self(b) - 3 * log(s);",
+        "y ~ normal(b[1], s); target += 4 * normal_lccdf(9 | b[1], s);",
+        "y ~ normal(b[1], s); target += normal_lpdf(s | b[2], 1) - normal_lccdf(0 | b[2], 1);",
         "y ~ normal_id_glm(X, x, b, s * exp(x)); k ~ poisson_log_glm(X, s, b);",
         "k ~ ordered_logistic_glm(X, b, [0, s]'); k ~ categorical_logit(append_row(b, s));",
         "v ~ multi_normal(b, diag_matrix([s, 1]')); for (n in 1:N) v[n] ~ normal(b * x[n], s);",
@@ -59,6 +62,11 @@ def test_the_density_leaves_them_out(posterity, statement, rows):
         ("k ~ poisson(s); x ~ normal(b[k], s);", "uses its value"),
         ("target += normal_lpdf(y | 0, s) - N * s;", "uses its value"),
         ("y ~ normal(0, s); target += -N * normal_lccdf(-9 | 0, s);", "T[, ]"),
+        ("for (n in 1:N) y[n] ~ mine(s); target += -N * log(s);", "line 9 adds a term that would still count"),
+        ("real u = log(s); real n = size(y); y ~ normal(0, s); target += 1 - n * u;", "still count"),
+        ("for (n in 1:N) { k[n] ~ poisson(s); target += -log1m_exp(-s); }", "still count"),
+        ("k ~ poisson(s); target += -N * log1m_exp(poisson_lpmf(0 | s));", "still count"),
+        ("vector[N] u = exp(X * b); y ~ normal(0, u); target += sum(log(u));", "still count"),
         ("y ~ whole(s);", "y[2] is missing, but this distribution takes it together"),
         ("y ~ multi_normal(x, identity_matrix(N));", "y[2] is missing"),
         ("y ~ normal(b, s);", "sizes must match"),
@@ -66,6 +74,22 @@ def test_the_density_leaves_them_out(posterity, statement, rows):
 )
 def test_other_uses_are_refused(posterity, statement, words):
     assert words in posterity.refusal(MODEL % statement, both(5)[0], command="check")
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "y ~ normal(z, s); target += -N * log(t) - 0.5 * dot_self(z / t);",
+        "y ~ normal(z, s); for (n in 1:N) target += -0.5 * square(z[n] / s);",
+        "y ~ normal(0, s); target += -N * log(t) - 0.5 * dot_self(x / t);",
+        "y ~ normal(0, s); for (n in 1:N) { real u = normal_lpdf(x[n] | 0, s); target += log_sum_exp(u, -t); }",
+        "for (n in 1:N) if (x[n] > 1) target += log(Phi(-1 / s)); else y[n] ~ normal(0, s);",
+        "for (n in 1:N) if (x[n] < 1) y[n] ~ normal(0, s); else target += normal_lccdf(1 | 0, s);",
+    ],
+)
+def test_terms_that_are_not_those_of_the_missing_rows_are_allowed(posterity, statements):
+    model = "data { int N; vector[N] x, y; } parameters { vector[N] z; real<lower=0> s, t; } model { %s }"
+    assert "left out" in posterity.run("check", *posterity.inputs(model % statements, GAPPY)).stdout
 
 
 CONJUGATE = """

@@ -48,3 +48,6 @@ char *label_text(Arena *arena, const char *label);
 
 /* gaps.c: faults a variable whose missing values cannot be left out. */
 void check_gaps(Binder *binder, Wanted *wanted);
+
+/* strays.c: what the model block adds for the variable's rows apart from their densities; NULL if nothing. */
+const Expr *find_stray_term(const Binder *binder, const Wanted *gappy);

@@ -9,14 +9,8 @@ typedef struct {
     const Variable *variable;
     BlockKind block;
     const Expr *misuse; /* the first */
-    const char *reason;
     bool observed;
 } Scan;
-
-static void note_misuse(Scan *scan, const Expr *expr, const char *reason) {
-    scan->reason = scan->misuse ? scan->reason : reason;
-    scan->misuse = scan->misuse ? scan->misuse : expr;
-}
 
 static void scan_expr(Scan *scan, const Expr *expr);
 
@@ -37,23 +31,15 @@ static void scan_taker(Scan *scan, const Expr *expr) {
         (expr_source(expr->operands[0]) == scan->variable ? scan_taker : scan_expr)(scan, expr->operands[0]);
 }
 
-static bool is_tail(const Expr *call) {
-    const char *suffix = strrchr(call->name, '_');
-    return suffix && words_have(" _cdf _lcdf _lccdf ", suffix);
-}
-
 static void scan_expr(Scan *scan, const Expr *expr) {
     if (!expr)
         return;
-    if (expr->kind == EXPR_VARIABLE && expr->variable == scan->variable)
-        note_misuse(scan, expr, "uses its value");
+    if (expr->kind == EXPR_VARIABLE && expr->variable == scan->variable && !scan->misuse)
+        scan->misuse = expr;
     if (expr->kind == EXPR_CALL && !expr->function && words_have(" size rows cols num_elements dims ", expr->name)) {
         scan_taker(scan, expr);
         return;
     }
-    /* This may be a truncation written out, which would still count the missing rows. */
-    if (expr->kind == EXPR_CALL && scan->block == BLOCK_MODEL && is_tail(expr) && !expr_uses_only_data(expr))
-        note_misuse(scan, expr, "has a cdf that may belong to the same row (write a truncation with T[, ])");
     for (int i = 0; i < expr->operand_count; i++)
         scan_expr(scan, expr->operands[i]);
     scan_indices(scan, expr);
@@ -130,12 +116,14 @@ void check_gaps(Binder *binder, Wanted *wanted) {
     Scan scan = {.variable = wanted->variable};
     for (scan.block = BLOCK_DATA; scan.block < BLOCK_COUNT; scan.block++)
         scan_stmt(&scan, binder->program->blocks[scan.block]);
-    if (scan.misuse) {
-        binder_fault(binder, wanted,
-                     "%s has %zu missing value%s %s, but line %d %s; only what is just observed, as "
-                     "on the left of ~, can be missing",
-                     wanted->name, count, count > 1 ? "s, the first in" : ", in",
-                     item_place(binder->arena, item, first), span_line(scan.misuse->span), scan.reason);
+    const Expr *stray = scan.misuse || binder->training ? NULL : find_stray_term(binder, wanted);
+    if (scan.misuse || stray) {
+        binder_fault(binder, wanted, "%s has %zu missing value%s %s, but line %d %s", wanted->name, count,
+                     count > 1 ? "s, the first in" : ", in", item_place(binder->arena, item, first),
+                     span_line((stray ? stray : scan.misuse)->span),
+                     stray ? "adds a term that would still count those rows; move it into the distribution of a row, "
+                             "with T[, ] or a function NAME_lpdf, or remove the rows"
+                           : "uses its value; only what is just observed, as on the left of ~, can be missing");
         return;
     }
     item->missing = count;
