@@ -91,6 +91,23 @@ def test_priors_follow_bounds_and_transformations(posterity):
         assert y == pytest.approx(truth.pdf(np.abs(x) if truth is truths[0] else x), abs=0.06 * y.max())
 
 
+@pytest.mark.parametrize(("command", "extra"), [("sample", ""), ("sample", "target += -log(t);"), ("optimize", "")])
+def test_an_improper_prior_costs_only_what_depends_on_it(posterity, command, extra):
+    model = f"""
+    parameters {{ real m, a; real<lower=0> s, t; }}
+    transformed parameters {{ real half = s / 2, sign = m > 0; }}
+    model {{ a ~ normal(m, s); s ~ normal(0, 2); [5, 6, 8] ~ normal(a, t); [4, 6, 5] ~ normal(m, 2 * s); {extra} }}
+    """
+    folder = posterity.fit(command, model).folder
+    names = [f"--variable={name}" for name in ("s", "half", "m", "a", "t", "sign")]
+    panels = plot(posterity, folder, *names)
+    for panel, scale in zip(panels, (2, 1), strict=False):
+        ((x, y),) = panel.paths(stroke=GREY)
+        assert y == pytest.approx(stats.halfnorm(scale=scale).pdf(np.abs(x)), abs=0.06 * y.max())
+    assert [panel.paths(stroke=GREY) for panel in panels[2:]] == [[]] * 4
+    assert "Not all have priors: " in posterity.run("plot", folder).stderr
+
+
 def test_hypotheses_get_their_exact_probabilities(posterity):
     model = "parameters { int<lower=1, upper=6> k; } model { k ~ discrete_range(1, 6); 3 ~ poisson(k); }"
     (panel,) = plot(posterity, posterity.fit("exact", model, None, "--draws", 100).folder)
@@ -228,9 +245,15 @@ const seen = {first: shown(), papers: [paper()], images: document.images.length}
 document.getElementById('theme').click();
 seen.papers.push(paper());
 const search = document.getElementById('search');
-search.value = 'X[9876';
-search.dispatchEvent(new Event('input'));
-seen.found = shown();
+const find = word => {
+    search.value = word;
+    search.dispatchEvent(new Event('input'));
+    const panels = [...document.querySelectorAll('#posterior svg svg')];
+    const clear = panels.filter(p => p.getBoundingClientRect().height && getComputedStyle(p).opacity == 1);
+    return [shown(), clear.map(p => p.textContent.trim()), !document.getElementById('unpictured').hidden];
+};
+seen.found = [find('X[9876'), find('7777')];
+seen.restored = find('')[1].length;
 seen.outside = [...document.querySelectorAll('svg[role] text')].filter(text => {
     const a = text.getBoundingClientRect(), b = text.closest('svg[role]').getBoundingClientRect();
     return a.left < b.left - 1 || a.right > b.right + 1 || a.top < b.top - 1 || a.bottom > b.bottom + 1;
@@ -258,6 +281,7 @@ def test_a_page_of_ten_thousand_variables_in_a_browser(posterity):
     dump = subprocess.run(browser, capture_output=True, text=True, timeout=120, check=True).stdout
     seen = json.loads(html.unescape(re.search(r"<body>(\{.*\})", dump).group(1)))
     assert (seen["first"][0], len(seen["first"])) == ("x[7777]", 20)
-    assert seen["found"] == ["x[9876]"]
+    assert seen["found"] == [[["x[9876]"], [], True], [["x[7777]"], ["x[7777]"], False]]
+    assert seen["restored"] == 12
     assert set(seen["papers"]) == {"rgb(255, 255, 255)", "rgb(22, 24, 28)"}
     assert (seen["images"], seen["outside"]) == (0, [])

@@ -44,9 +44,10 @@ typedef struct Query Query;
 
 /* "Values" are the parameters' columns, as runner_constrain writes them and a fit holds them. */
 typedef enum {
-    QUERY_UNCONSTRAIN, /* values -> the unconstrained point; not finite if they are out of bounds or on one */
-    QUERY_POINTWISE,   /* values -> the log likelihood of each observation */
-    QUERY_PRIOR_DRAW,  /* a key -> the values of an independent draw from the prior */
+    QUERY_UNCONSTRAIN,   /* values -> the unconstrained point; not finite if they are out of bounds or on one */
+    QUERY_POINTWISE,     /* values -> the log likelihood of each observation */
+    QUERY_PRIOR_DRAW,    /* a key -> the values of an independent draw from the prior */
+    QUERY_PRIOR_IN_PART, /* values and a key -> the same, but parameters without a distribution keep their values */
 } QueryKind;
 
 /* A query serves one thread. NULL on failure. */

@@ -96,6 +96,12 @@ void clip_begin(Canvas *canvas, double x, double y, double width, double height)
     text_print(&canvas->body, "viewBox=\"%.0f %.0f %.0f %.0f\">\n", x, y, width, height);
 }
 
+void clip_name(Canvas *canvas, const char *variable) {
+    text_print(&canvas->body, "<metadata>");
+    markup_text(&canvas->body, variable, SIZE_MAX);
+    text_print(&canvas->body, "</metadata>\n");
+}
+
 void clip_end(Canvas *canvas) {
     text_print(&canvas->body, "</svg>\n");
 }

@@ -48,6 +48,8 @@ void path_end(Canvas *canvas);
 
 /* What is drawn between these shows only inside the box. */
 void clip_begin(Canvas *canvas, double x, double y, double width, double height);
+/* Says that the marks within are of that variable, for the page's search. */
+void clip_name(Canvas *canvas, const char *variable);
 void clip_end(Canvas *canvas);
 
 typedef enum { TEXT_START, TEXT_MIDDLE, TEXT_END, TEXT_UPWARD } TextPlace;

@@ -74,6 +74,8 @@ static void draw_group(Scene *scene, const Group *group, double left, double top
                    {.range = {(double)rows, -1}, .bare = true}};
     panel_open(&panel);
     for (size_t row = 0; row < rows; row++)
+        clip_name(panel.canvas, scene->draws->columns[group->columns.items[row]].label);
+    for (size_t row = 0; row < rows; row++)
         panel_segment(&panel, (Pen){.ink = INK_FAINT}, panel.x.range, (Range){(double)row, (double)row});
     panel_segment(&panel, (Pen){PEN_DOTTED, INK_GREY, 1, 0}, (Range){0, 0}, panel.y.range);
     for (size_t i = 0; i < rows * fits; i++) {

@@ -29,8 +29,13 @@ static const char STYLE[] =
 static const char SCRIPT[] =
     "const $=id=>document.getElementById(id),root=document.documentElement,rows=[...$('rows').rows];"
     "const first=rows.filter(r=>!r.hidden).length;let most=first;"
-    "function show(){const word=$('search').value.trim().toLowerCase();let found=0;"
-    "for(const r of rows)r.hidden=!(r.firstChild.textContent.toLowerCase().includes(word)&&++found<=most);"
+    "function show(){const word=$('search').value.trim().toLowerCase();let found=0,pictured=0;"
+    "const has=e=>e.textContent.toLowerCase().includes(word);"
+    "const shows=e=>!word||[...e.querySelectorAll('metadata')].some(has);"
+    "for(const r of rows)r.hidden=!(has(r.firstChild)&&++found<=most);"
+    "for(const s of document.querySelectorAll('section'))pictured+=!(s.hidden=!shows(s));"
+    "for(const panel of document.querySelectorAll('svg svg'))panel.style.opacity=shows(panel)?1:.12;"
+    "$('unpictured').hidden=pictured||!found;"
     "$('count').textContent=Math.min(found,most)+' of '+found+' shown';$('more').hidden=found<=most}"
     "$('search').oninput=()=>{most=first;show()};$('more').onclick=()=>{most*=5;show()};show();"
     "$('theme').onclick=()=>root.classList.toggle('dark');"
@@ -97,7 +102,8 @@ static void write_table(Scene *scene, Text *out) {
             text_print(out, "<td>%s", row.cells[i]);
     }
     text_print(out, "</table></div>\n<p><span id=\"count\" class=\"aside\"></span> <button id=\"more\" hidden>Show "
-                    "more</button></p>\n");
+                    "more</button></p>\n<p id=\"unpictured\" class=\"aside\" hidden>No figure here shows that; "
+                    "posterity report --variable NAME draws it.</p>\n");
     if (count < scene->column_count)
         text_print(
             out,

@@ -70,6 +70,8 @@ bool draw_pairs(Scene *scene) {
             panel.x = coordinates[across].axis;
             panel.y = coordinates[row].axis;
             panel_open(&panel);
+            clip_name(panel.canvas, scene->draws->columns[columns[across]].label);
+            clip_name(panel.canvas, scene->draws->columns[columns[row]].label);
             draw_cloud(&panel, &coordinates[across], &coordinates[row], total);
             path_begin(panel.canvas, DIVERGENT);
             for (size_t i = 0; i < marks; i++)

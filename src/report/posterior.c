@@ -60,6 +60,7 @@ static void open_panel(Plot *plot, Range across, double peak, const char *measur
     plot->panel.x = (Axis){across, column->label, .whole = column->integer};
     plot->panel.y = (Axis){{0, peak > 1e-290 ? 1.06 * peak : 1}, measure, .bare = !(peak > 1e-290)};
     panel_open(&plot->panel);
+    clip_name(plot->panel.canvas, column->label);
 }
 
 static void draw_named(const Plot *plot, const Curve *curve, Pen pen, const char *name) {

@@ -83,9 +83,10 @@ static Sample across_replicas(const Check *check, const double *values, size_t s
 }
 
 /* Each observed value over the intervals of its replicas, in columns of the given width. */
-static void draw_columns(Panel *panel, size_t count, const double *places, double width, const Interval *intervals,
-                         const double *observed) {
+static void draw_columns(Panel *panel, const char *name, size_t count, const double *places, double width,
+                         const Interval *intervals, const double *observed) {
     panel_open(panel);
+    clip_name(panel->canvas, name);
     for (int inner = 0; inner < 2; inner++) {
         path_begin(panel->canvas, inner ? INNER : OUTER);
         for (size_t i = 0; i < count; i++) {
@@ -143,7 +144,7 @@ static void draw_each(const Check *check, const Observed *y, Panel panel) {
                      true,
                      sorted};
     panel.y = (Axis){range_of(shown, intervals, observed), y->name, y->whole, false};
-    draw_columns(&panel, shown, places, shown < 15 ? (double)shown / 15 : 1, intervals, observed);
+    draw_columns(&panel, y->name, shown, places, shown < 15 ? (double)shown / 15 : 1, intervals, observed);
 }
 
 static void draw_histogram(const Check *check, const Observed *y, Panel panel) {
@@ -172,7 +173,7 @@ static void draw_histogram(const Check *check, const Observed *y, Panel panel) {
     double peak = range_of(bins.count, intervals, observed).high;
     panel.x = (Axis){{bins.low, bins_at(bins, (double)bins.count)}, y->name, y->whole, false};
     panel.y = (Axis){{-0.03 * peak, 1.03 * peak}, "Share of observations", false, false};
-    draw_columns(&panel, bins.count, places, bins.width, intervals, observed);
+    draw_columns(&panel, y->name, bins.count, places, bins.width, intervals, observed);
 }
 
 static void draw_single(const Check *check, const Observed *y, Panel panel) {
@@ -188,6 +189,7 @@ static void draw_single(const Check *check, const Observed *y, Panel panel) {
         (Axis){range_padded((Range){bins.low, bins_at(bins, (double)bins.count)}, 0.02), y->name, y->whole, false};
     panel.y = (Axis){{0, 1.15 * peak}, "Predicted probability", false, false};
     panel_open(&panel);
+    clip_name(panel.canvas, y->name);
     path_begin(panel.canvas, SINGLE);
     for (size_t b = 0; b < bins.count; b++)
         panel_box(&panel, (Range){bins_at(bins, (double)b + 0.1), bins_at(bins, (double)b + 0.9)},

@@ -30,6 +30,7 @@ static void draw_panel(Scene *scene, Panel panel, size_t column, size_t chains) 
         (Axis){{0, 100}, arena_format(&scene->arena, "Rank of %s (%%)", draws->columns[column].label), true, false};
     panel.y = (Axis){{(double)chains, 0}, "Chain", true, true};
     panel_open(&panel);
+    clip_name(panel.canvas, draws->columns[column].label);
     for (size_t chain = 0; chain < chains; chain++) {
         double base = (double)chain + 1, level = base - 0.92 * even / peak;
         path_begin(panel.canvas, (Pen){PEN_FILL, series_ink(chain), 0, 0.2});

@@ -20,6 +20,8 @@ typedef struct {
     double *values; /* column after column */
     Theory *theories;
     bool derived;
+    bool in_part; /* some parameters have no distribution, and get random stand-ins */
+    bool *swayed; /* by column: its draws depend on those */
 } Inquiry;
 
 uint64_t *picture_keys(Arena *arena, Random *random, size_t count) {
@@ -39,29 +41,77 @@ static size_t *derived_rows(Study *study, const Inquiry *inquiry, const Query *q
     return rows;
 }
 
+/* Values within the parameters' constraints, of very different sizes. */
+static double *draw_stand_ins(Study *study, Random *random) {
+    double *points = ARENA_NEW(&study->arena, double, CHUNK * study->dimension + 1);
+    double *values = ARENA_NEW(&study->arena, double, CHUNK *model_parameter_column_count(study->model));
+    for (size_t i = 0; i < CHUNK * study->dimension; i++)
+        points[i] = random_normal(random) * exp(2 * random_normal(random));
+    study_columns(study, CHUNK, points, false, values);
+    return values;
+}
+
+typedef struct {
+    Query *draw, *derive;
+    const size_t *rows; /* see derived_rows */
+} PriorQueries;
+
+/* Column i goes to values + i * stride. The same `random` gives the same draws, but for what the stand-ins change. */
+static void draw_chunk(Study *study, const Inquiry *inquiry, PriorQueries source, Random random,
+                       const double *stand_ins, double *values, size_t stride) {
+    size_t width = query_rows(source.draw), more = source.derive ? query_rows(source.derive) : 0;
+    double *parameters = ARENA_NEW(&study->arena, double, CHUNK *width);
+    double *derived = ARENA_NEW(&study->arena, double, CHUNK *more + 1);
+    study_ask(study, source.draw, CHUNK, stand_ins, picture_keys(&study->arena, &random, CHUNK), parameters);
+    if (more)
+        study_ask(study, source.derive, CHUNK, parameters, picture_keys(&study->arena, &random, CHUNK), derived);
+    for (size_t i = 0; i < inquiry->count; i++)
+        for (size_t k = 0, column = inquiry->columns[i]; k < CHUNK; k++)
+            values[i * stride + k] = column < width                  ? parameters[k * width + column]
+                                     : more && source.rows[i] < more ? derived[k * more + source.rows[i]]
+                                                                     : NAN;
+}
+
 static void draw_prior(Job *job, void *context) {
     const Inquiry *inquiry = context;
     Study *study = &job->study;
     Error *error = study->trap.error;
-    Query *query = study_query(study, query_create(study->model, QUERY_PRIOR_DRAW, LANES_MAX, error));
-    Query *derive = inquiry->derived
-                        ? study_query(study, query_create_derived(study->model, (DerivedOptions){0}, LANES_MAX, error))
-                        : NULL;
-    size_t width = query_rows(query), more = derive ? query_rows(derive) : 0;
-    const size_t *rows = derive ? derived_rows(study, inquiry, derive) : NULL;
-    double *parameters = ARENA_NEW(&study->arena, double, CHUNK *width);
-    double *derived = ARENA_NEW(&study->arena, double, CHUNK *more + 1);
-    Random random = random_stream(0, 0, 0, 0);
-    for (size_t first = 0; first < inquiry->draws; first += CHUNK) {
-        study_ask(study, query, CHUNK, NULL, picture_keys(&study->arena, &random, CHUNK), parameters);
-        if (more)
-            study_ask(study, derive, CHUNK, parameters, picture_keys(&study->arena, &random, CHUNK), derived);
-        for (size_t i = 0; i < inquiry->count; i++)
-            for (size_t k = 0, column = inquiry->columns[i]; k < CHUNK; k++)
-                inquiry->values[i * inquiry->draws + first + k] = column < width ? parameters[k * width + column]
-                                                                  : rows && rows[i] < more ? derived[k * more + rows[i]]
-                                                                                           : NAN;
+    QueryKind kind = inquiry->in_part ? QUERY_PRIOR_IN_PART : QUERY_PRIOR_DRAW;
+    PriorQueries source = {.draw = study_query(study, query_create(study->model, kind, LANES_MAX, error))};
+    if (inquiry->derived) {
+        source.derive = study_query(study, query_create_derived(study->model, (DerivedOptions){0}, LANES_MAX, error));
+        source.rows = derived_rows(study, inquiry, source.derive);
     }
+    double *again = ARENA_NEW(&study->arena, double, CHUNK * inquiry->count);
+    Random other = random_stream(0, 1, 0, 0);
+    for (size_t first = 0; first < inquiry->draws; first += CHUNK) {
+        ArenaMark mark = arena_mark(&study->arena);
+        Random random = random_stream(0, 0, first, 0);
+        double *values = inquiry->values + first;
+        draw_chunk(study, inquiry, source, random, inquiry->in_part ? draw_stand_ins(study, &other) : NULL, values,
+                   inquiry->draws);
+        if (inquiry->in_part)
+            draw_chunk(study, inquiry, source, random, draw_stand_ins(study, &other), again, CHUNK);
+        for (size_t i = 0; inquiry->in_part && i < inquiry->count; i++)
+            for (size_t k = 0; k < CHUNK; k++)
+                inquiry->swayed[i] |= islessgreater(values[i * inquiry->draws + k], again[i * CHUNK + k]);
+        arena_release(&study->arena, mark);
+    }
+}
+
+/* Where the prior cannot be drawn as a whole, the variables that do not depend on the cause still have theirs. */
+static bool draw_parameters(Scene *scene, Inquiry *inquiry) {
+    PosterityError ignored;
+    PosterityRun run = {.threads = 1};
+    if (job_run(scene->fit->model, &run, draw_prior, inquiry, NULL, &ignored))
+        return true;
+    Inquiry whole = *inquiry;
+    inquiry->in_part = true;
+    bool drawn = job_run(scene->fit->model, &run, draw_prior, inquiry, NULL, &ignored), any = false;
+    for (size_t i = 0; drawn && i < inquiry->count; i++)
+        any |= !inquiry->swayed[i] && scene->draws->columns[inquiry->columns[i]].block == BLOCK_PARAMETERS;
+    scene_consult(scene, any ? "Not all have priors" : "No priors", draw_prior, &whole);
+    return drawn;
 }
 
 static void find_exact(Job *job, void *context) {
@@ -88,13 +138,14 @@ Theory *theory_of(Scene *scene, const size_t *columns, size_t count) {
     size_t draws = PRIOR_VALUES / scene->draws->column_count / CHUNK * CHUNK;
     inquiry.draws = draws < PRIOR_DRAWS_LEAST ? PRIOR_DRAWS_LEAST : draws > PRIOR_DRAWS_MOST ? PRIOR_DRAWS_MOST : draws;
     inquiry.values = ARENA_NEW(&scene->arena, double, count *inquiry.draws);
-    bool proper = scene_consult(scene, "No priors", draw_prior, &inquiry);
+    inquiry.swayed = ARENA_NEW(&scene->arena, bool, count);
+    bool proper = draw_parameters(scene, &inquiry);
     /* A second pass, so that a failure in generated quantities does not cost the parameters their priors. */
     for (size_t i = 0; proper && i < count; i++)
         inquiry.derived |= scene->draws->columns[columns[i]].block != BLOCK_PARAMETERS;
     bool derived = inquiry.derived && scene_consult(scene, "No priors of derived quantities", draw_prior, &inquiry);
     for (size_t i = 0; proper && i < count; i++)
-        if (derived || scene->draws->columns[columns[i]].block == BLOCK_PARAMETERS)
+        if (!inquiry.swayed[i] && (derived || scene->draws->columns[columns[i]].block == BLOCK_PARAMETERS))
             inquiry.theories[i].prior = sample_of(&scene->arena, inquiry.values + i * inquiry.draws, inquiry.draws);
     if (model_dimension(scene->fit->model->compiled) > 0)
         scene_consult(scene, "No exact curves", find_exact, &inquiry);

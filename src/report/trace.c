@@ -64,6 +64,7 @@ bool draw_trace(Scene *scene) {
         panel.y = (Axis){trace_range(draws, columns[i]), draws->columns[columns[i]].label,
                          draws->columns[columns[i]].integer, false};
         panel_open(&panel);
+        clip_name(panel.canvas, panel.y.title);
         if (draws->warmup.rows) {
             path_begin(panel.canvas, shade);
             panel_box(&panel, (Range){panel.x.range.low, (double)draws->warmup.rows + 0.5}, panel.y.range);

@@ -87,6 +87,12 @@ static void sort_elements(Ancestry *ancestry, const Unit *unit) {
 
 static void visit_unit(Ancestry *ancestry, const Unit *unit) {
     Meaning *meaning = ancestry->meaning;
+    if (unit->term.count == 0) {
+        for (size_t i = 0; ancestry->building && i < unit->count; i++)
+            ancestry->drawn[unit->elements[i]] =
+                value_at(meaning->context, ancestry->prior->stand_ins, unit->elements[i]);
+        return;
+    }
     ArenaMark mark = arena_mark(meaning->context->scratch);
     Term term = unit->term;
     Value *arguments = arena_copy(meaning->context->scratch, term.arguments, (size_t)term.count, sizeof(Value));

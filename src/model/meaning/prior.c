@@ -26,6 +26,7 @@ typedef struct {
     Meaning *meaning;
     Prior prior;
     LIST(Share) shares;
+    LIST(Real) odd; /* for a prior in part: the pieces that may belong to it, but are no distributions */
 } Finder;
 
 static void add_share(Finder *finder, Span span, Real log_mass) {
@@ -146,11 +147,15 @@ static void add_piece(Finder *finder, const Piece *piece) {
     Meaning *meaning = finder->meaning;
     const Term *term = term_of(piece->core);
     unsigned traits = real_traits(meaning, piece->value);
-    if (piece->is_term && value_is_parameters(meaning, term->arguments[0])) {
+    if (piece->side == SIDE_OPEN) {
+        LIST_PUSH(meaning->arena, finder->odd, piece->value);
+    } else if (piece->is_term && value_is_parameters(meaning, term->arguments[0])) {
         for (size_t i = 0, count = term_observations(term); i < count; i++)
             add_observation(finder, term, i);
     } else if (!(traits & HAS_PARAMETER) || (traits & HAS_DATA_TAIL && piece->weight < 0)) {
         add_share(finder, piece->span, piece->value);
+    } else if (finder->prior.stand_ins.kind) {
+        LIST_PUSH(meaning->arena, finder->odd, piece->value);
     } else {
         fail_mass(meaning, piece->span, "this is not the distribution of a parameter, so its mass is not known");
     }
@@ -161,6 +166,18 @@ static size_t *element_run(Meaning *meaning, size_t first, size_t count) {
     for (size_t i = 0; i < count; i++)
         elements[i] = first + i;
     return elements;
+}
+
+/* Bounds that hold parameters would weigh on those. */
+static bool may_stand_in(Finder *finder, const Symbol *symbol) {
+    unsigned traits = value_traits(finder->meaning, symbol->lower) | value_traits(finder->meaning, symbol->upper);
+    return finder->prior.stand_ins.kind && !(traits & HAS_PARAMETER);
+}
+
+static void add_stand_in(Finder *finder, const Symbol *symbol, size_t element) {
+    add_unit(
+        finder,
+        (Unit){{.span = symbol->variable->span, .family = ""}, 1, element_run(finder->meaning, element, 1), false});
 }
 
 static void add_flat(Finder *finder, const Symbol *symbol, size_t element) {
@@ -185,6 +202,9 @@ static void add_flat(Finder *finder, const Symbol *symbol, size_t element) {
         Real width = graph_subtract(graph, arguments[2].real, arguments[1].real);
         add_share(finder, unit.term.span,
                   graph_unary(graph, OP_LOG, graph_add(graph, width, real_number(unit.term.discrete))));
+    } else if (may_stand_in(finder, symbol)) {
+        add_stand_in(finder, symbol, element);
+        return;
     } else {
         meaning_fail(meaning, symbol->variable->span, "give it a distribution in the model block",
                      type && !is_ordered(symbol)
@@ -297,19 +317,27 @@ static double constant_total(Finder *finder) {
 
 Prior prior_find(Meaning *meaning) {
     meaning_demand_split(meaning);
-    Finder finder = {.meaning = meaning};
+    return prior_find_in_part(meaning, (Value){0});
+}
+
+Prior prior_find_in_part(Meaning *meaning, Value stand_ins) {
+    Finder finder = {.meaning = meaning, .prior.stand_ins = stand_ins};
     size_t *unit_of = finder.prior.unit_of = ARENA_NEW(meaning->arena, size_t, meaning->element_count);
     for (size_t i = 0; i < meaning->element_count; i++)
         unit_of[i] = SIZE_MAX;
     for (size_t i = 0; i < meaning->pieces.count; i++)
-        if (meaning->pieces.items[i].side == SIDE_PRIOR)
+        if (meaning->pieces.items[i].side != SIDE_LIKELIHOOD)
             add_piece(&finder, &meaning->pieces.items[i]);
+    const bool *odd = symbols_in(meaning, finder.odd.items, finder.odd.count);
     for (size_t s = 0; s < meaning->symbols.count; s++) {
         const Symbol *symbol = &meaning->symbols.items[s];
         size_t end = symbol_is_parameter(symbol) ? symbol->first + symbol->count : 0;
-        for (size_t element = symbol->first; element < end; element++)
+        for (size_t element = symbol->first; element < end; element++) {
+            if (odd[s] && (unit_of[element] != SIZE_MAX || !may_stand_in(&finder, symbol)))
+                fail_mass(meaning, symbol->variable->span, "this is in a term that is no distribution");
             if (unit_of[element] == SIZE_MAX)
-                add_flat(&finder, symbol, element);
+                (odd[s] ? add_stand_in : add_flat)(&finder, symbol, element);
+        }
         for (size_t element = symbol->first; is_ordered(symbol) && element < end; element += symbol_inner_size(symbol))
             add_ordering(&finder, symbol, element);
     }

@@ -15,10 +15,13 @@ typedef struct {
     LIST(Unit) units;
     size_t *unit_of; /* by element */
     double log_mass;
+    Value stand_ins; /* of all parameters; a unit whose term has no arguments takes its values from here */
 } Prior;
 
 /* Fails unless the prior is proper, with a known mass. */
 Prior prior_find(Meaning *meaning);
+/* The same, but a parameter that has no distribution keeps its stand-in, and the mass means nothing. */
+Prior prior_find_in_part(Meaning *meaning, Value stand_ins);
 /* Its log mass, for the evidence. Fails if a bare constant may be meant to make up for it. */
 double prior_evidence_mass(Meaning *meaning, const Prior *prior);
 

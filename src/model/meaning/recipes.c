@@ -18,6 +18,14 @@ static Value draw_from_prior(Query *query, Meaning *meaning, Value values, void 
     return values_as_columns(meaning, prior_draw(meaning, &prior));
 }
 
+static Value draw_in_part(Query *query, Meaning *meaning, Value values, void *closure) {
+    (void)query, (void)closure;
+    meaning_trace(meaning);
+    Prior prior = prior_find_in_part(meaning, values);
+    tracer_effects(meaning->tracer)->checks.count = 0;
+    return values_as_columns(meaning, prior_draw(meaning, &prior));
+}
+
 static Value draw_if_allowed(Query *query, Meaning *meaning, Value values, void *closure) {
     (void)query, (void)values, (void)closure;
     meaning_trace(meaning);
@@ -40,6 +48,7 @@ Query *query_create(const Model *model, QueryKind kind, int lanes, Error *error)
         [QUERY_UNCONSTRAIN] = {.recipe = unconstrained_point, .plain_rows = model->dimension},
         [QUERY_POINTWISE] = {.recipe = pointwise_likelihood},
         [QUERY_PRIOR_DRAW] = {.recipe = draw_from_prior},
+        [QUERY_PRIOR_IN_PART] = {.recipe = draw_in_part},
     };
     return query_make(model, setups[kind], lanes, error);
 }
