@@ -14,22 +14,24 @@ typedef struct {
     pthread_t thread;
 } Member;
 
-/* The lock guards every change. The atomics are also polled without it, since a wake-up can outlast a task. */
+/* Tasks are taken without the lock, which serves only to sleep. Threads poll first, since a wake-up can outlast a task.
+ */
 struct Team {
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    Task *task;
+    TeamTask *task;
     void *context;
-    size_t next, count, unfinished;
+    size_t count;
+    atomic_size_t untaken, unfinished;
     atomic_size_t rounds_begun, rounds_done;
+    atomic_bool closing;
     void (*watch)(void *context);
     void *watch_context;
-    bool closing;
     int helpers;
     Member members[];
 };
 
-static const double POLL_SECONDS = 100e-6;
+static const double POLL_SECONDS = 500e-6;
 enum { WATCH_NANOSECONDS = 50000000 };
 
 double clock_seconds(void) {
@@ -48,7 +50,7 @@ int threads_available(void) {
     return online > 1 ? (int)online : 1;
 }
 
-/* These three are called, and return, with the lock held. */
+/* Is called, and returns, with the lock held. */
 static void wait_and_watch(Team *team) {
     struct timespec until;
     clock_gettime(CLOCK_REALTIME, &until);
@@ -62,9 +64,10 @@ static void wait_and_watch(Team *team) {
 }
 
 static void await_change(Team *team, const atomic_size_t *counter, size_t seen, bool watching) {
-    pthread_mutex_unlock(&team->lock);
     for (double end = clock_seconds() + POLL_SECONDS; *counter == seen && clock_seconds() < end;)
         sched_yield();
+    if (*counter != seen)
+        return;
     pthread_mutex_lock(&team->lock);
     while (*counter == seen) {
         if (watching)
@@ -72,28 +75,39 @@ static void await_change(Team *team, const atomic_size_t *counter, size_t seen, 
         else
             pthread_cond_wait(&team->changed, &team->lock);
     }
+    pthread_mutex_unlock(&team->lock);
 }
 
+static void announce_change(Team *team, atomic_size_t *counter) {
+    pthread_mutex_lock(&team->lock);
+    ++*counter;
+    pthread_cond_broadcast(&team->changed);
+    pthread_mutex_unlock(&team->lock);
+}
+
+static void run_task(Team *team, size_t index, int member) {
+    team->task(team->context, index, member);
+    if (--team->unfinished == 0)
+        announce_change(team, &team->rounds_done);
+}
+
+/* A round cannot end while a task is taken, so only then is its description safe to read. */
 static void take_tasks(Team *team, int member) {
-    while (team->next < team->count) {
-        size_t index = team->next++;
-        pthread_mutex_unlock(&team->lock);
-        team->task(team->context, index, member);
-        pthread_mutex_lock(&team->lock);
-        if (--team->unfinished == 0) {
-            team->rounds_done++;
-            pthread_cond_broadcast(&team->changed);
-        }
+    for (size_t left = team->untaken; left > 0;) {
+        if (!atomic_compare_exchange_weak(&team->untaken, &left, left - 1))
+            continue;
+        run_task(team, team->count - left, member);
+        left = team->untaken;
     }
 }
 
 static void *serve(void *argument) {
     Member *member = argument;
     Team *team = member->team;
-    pthread_mutex_lock(&team->lock);
-    for (take_tasks(team, member->number); !team->closing; take_tasks(team, member->number))
-        await_change(team, &team->rounds_begun, team->rounds_begun, false);
-    pthread_mutex_unlock(&team->lock);
+    for (size_t seen = team->rounds_begun; !team->closing; seen = team->rounds_begun) {
+        take_tasks(team, member->number);
+        await_change(team, &team->rounds_begun, seen, false);
+    }
     return NULL;
 }
 
@@ -115,16 +129,17 @@ Team *team_create(int size) {
 void team_free(Team *team) {
     if (!team)
         return;
-    pthread_mutex_lock(&team->lock);
     team->closing = true;
-    team->rounds_begun++;
-    pthread_cond_broadcast(&team->changed);
-    pthread_mutex_unlock(&team->lock);
+    announce_change(team, &team->rounds_begun);
     for (int i = 0; i < team->helpers; i++)
         pthread_join(team->members[i].thread, NULL);
     pthread_cond_destroy(&team->changed);
     pthread_mutex_destroy(&team->lock);
     free(team);
+}
+
+int team_size(const Team *team) {
+    return team ? team->helpers + 1 : 1;
 }
 
 void team_watch(Team *team, void (*watch)(void *context), void *context) {
@@ -134,21 +149,19 @@ void team_watch(Team *team, void (*watch)(void *context), void *context) {
     team->watch_context = context;
 }
 
-void team_run(Team *team, size_t count, Task *task, void *context) {
+void team_run(Team *team, size_t count, TeamTask *task, void *context) {
     if (!team || count < 2) {
         for (size_t i = 0; i < count; i++)
             task(context, i, 0);
         return;
     }
-    pthread_mutex_lock(&team->lock);
+    size_t done = team->rounds_done;
     team->task = task;
     team->context = context;
-    team->next = 0;
-    team->count = team->unfinished = count;
-    size_t done = team->rounds_done;
-    team->rounds_begun++;
-    pthread_cond_broadcast(&team->changed);
+    team->unfinished = team->count = count;
+    team->untaken = count - 1;
+    announce_change(team, &team->rounds_begun);
+    run_task(team, 0, 0);
     take_tasks(team, 0);
     await_change(team, &team->rounds_done, done, team->watch != NULL);
-    pthread_mutex_unlock(&team->lock);
 }

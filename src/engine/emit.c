@@ -1,4 +1,5 @@
 /* Gives scheduled tasks their memory, and writes the plan. Scalars and tiles are reused once they have been read. */
+#include "engine/division.h"
 #include "engine/task.h"
 
 enum {
@@ -134,8 +135,8 @@ static uint32_t number_tiles(Emitter *emitter, uint32_t first, uint32_t end) {
 static Operand kernel_operand(const Emitter *emitter, const Ref *ref) {
     bool by_row = ref->reading == READ_BY_ROW;
     if (ref->data)
-        return (Operand){ref->data, 0, by_row, by_row};
-    return (Operand){NULL, row_of(emitter, ref), by_row, by_row && !is_tile(&emitter->all[ref->task])};
+        return (Operand){ref->data, 0, by_row, by_row, SPACE_MEMORY};
+    return (Operand){NULL, row_of(emitter, ref), by_row, by_row && !is_tile(&emitter->all[ref->task]), SPACE_MEMORY};
 }
 
 static void emit_kernel(Emitter *emitter, uint32_t first, uint32_t end) {
@@ -144,11 +145,13 @@ static void emit_kernel(Emitter *emitter, uint32_t first, uint32_t end) {
     uint32_t tiles = number_tiles(emitter, first, end), tile = CACHE_ROWS / (tiles + 1) / TILE_MIN * TILE_MIN;
     tile = tile < TILE_MIN ? TILE_MIN : tile > TILE_MAX ? TILE_MAX : tile;
     kernel.tile = kernel.rows <= TILE_MAX && kernel.rows < tile * 3 / 2 ? kernel.rows : tile;
-    if (tiles * kernel.tile > emitter->tiles_rows) {
-        emitter->tiles_rows = tiles * kernel.tile > 2 * CACHE_ROWS ? tiles * kernel.tile : 2 * CACHE_ROWS;
+    kernel.tile_rows = tiles * kernel.tile;
+    if (kernel.tile_rows > emitter->tiles_rows) {
+        emitter->tiles_rows = kernel.tile_rows > 2 * CACHE_ROWS ? kernel.tile_rows : 2 * CACHE_ROWS;
         emitter->tiles_row = reserve(emitter, emitter->tiles_rows);
     }
     Step *steps = ARENA_NEW(emitter->arena, Step, kernel.step_count);
+    uint32_t *result_rows = ARENA_NEW(emitter->work, uint32_t, kernel.step_count);
     for (uint32_t at = first; at < end; at++) {
         Task *task = &emitter->all[order[at]];
         if (is_tile(task))
@@ -156,10 +159,12 @@ static void emit_kernel(Emitter *emitter, uint32_t first, uint32_t end) {
         Operand *operands = ARENA_NEW(emitter->arena, Operand, task->count);
         for (uint32_t k = 0; k < task->count; k++)
             operands[k] = kernel_operand(emitter, &task->refs[k]);
-        Operand result = {NULL, task->row, 1, task_is_map(task) && !is_tile(task)};
+        Operand result = {NULL, task->row, 1, task_is_map(task) && !is_tile(task), SPACE_MEMORY};
+        result_rows[at - first] = task->size;
         steps[at - first] = (Step){task->code, task->width, task->count, result, operands, {task->payload}};
     }
     kernel.steps = steps;
+    kernel_divide(emitter->arena, &kernel, steps, result_rows, emitter->tiles_row);
     LIST_PUSH(emitter->arena, emitter->plan->tape,
               (Instruction){.code = CODE_KERNEL, .a = (uint32_t)emitter->plan->kernels.count});
     LIST_PUSH(emitter->arena, emitter->plan->kernels, kernel);

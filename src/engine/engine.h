@@ -1,6 +1,8 @@
 /* Runs a graph on a batch of points, one per SIMD lane. Columns run as tiled row kernels, the rest as a flat tape. */
 #pragma once
 
+#include "base/ranks.h"
+#include "base/threads.h"
 #include "graph/graph.h"
 
 typedef enum { INSTRUCTIONS_BASELINE, INSTRUCTIONS_AVX2, INSTRUCTIONS_AVX512 } InstructionSet;
@@ -13,14 +15,25 @@ bool instruction_set_find(const char *name, InstructionSet *found, Error *error)
 typedef struct Plan Plan;
 
 const Plan *plan_create(Graph *graph, const Real *outputs, size_t count);
+
 /* Roughly how many multiplications a run is worth, for each lane. It does not depend on the processor. */
-double plan_cost(const Plan *plan);
+typedef struct {
+    double all;
+    double divisible; /* the part that threads can share by rows */
+    double portable;  /* and the part of that which ranks can */
+} PlanCost;
+
+PlanCost plan_cost(const Plan *plan);
 
 /* One thread's memory for a plan, in the given arena. Row i of lane l is at [i * lanes + l]; lanes is 4 or 8.
  * A lane's results depend on its own inputs alone, bit for bit, whatever the number of lanes. */
 typedef struct Machine Machine;
 
 Machine *machine_create(Arena *arena, const Plan *plan, int lanes, InstructionSet instructions);
+/* The plan's kernels on other ranks; see shipment.h. */
+typedef struct Shipment Shipment;
+/* Lets a team and other ranks share the rows of large kernels, which changes no bit. Either may be NULL. */
+void machine_share(Machine *machine, Arena *arena, Team *team, const Shipment *shipment);
 /* Frees what the machine holds outside the arena. Accepts NULL. */
 void machine_release(Machine *machine);
 

@@ -1,4 +1,5 @@
 /* A thread's memory for a plan, and the choice among the builds of lanes/. */
+#include "engine/division.h"
 #include "engine/native/native.h"
 
 Interpreter run_tape_baseline_4, run_tape_baseline_8;
@@ -59,9 +60,30 @@ Machine *machine_create(Arena *arena, const Plan *plan, int lanes, InstructionSe
         if (call->block->prepare)
             machine->blocks[i].workspace = call->block->prepare(call->block, lanes, arena);
     }
+    machine->kernels = arena_zeros(arena, plan->kernels.count, sizeof *machine->kernels);
+    machine_share(machine, arena, NULL, NULL);
     if (instructions != INSTRUCTIONS_BASELINE)
         native_translate(machine, arena);
     return machine;
+}
+
+void machine_share(Machine *machine, Arena *arena, Team *team, const Shipment *shipment) {
+    machine->shipment = shipment;
+    for (size_t k = 0; k < machine->plan->kernels.count; k++) {
+        const Kernel *kernel = &machine->plan->kernels.items[k];
+        if (!kernel->chunks)
+            continue;
+        size_t read_rows;
+        const Ranks *ranks = shipment_ranks(shipment, k, &read_rows);
+        machine->kernels[k].division = division_create(arena, kernel, machine->lanes, team, ranks);
+        machine->kernels[k].outgoing = ranks ? ARENA_NEW(arena, double, (size_t)machine->lanes *read_rows) : NULL;
+    }
+}
+
+void machine_run_divided(const Machine *machine, size_t kernel, KernelRunner *run) {
+    if (machine->kernels[kernel].outgoing)
+        shipment_start(machine->shipment, kernel, machine, machine->kernels[kernel].outgoing);
+    division_run(machine->kernels[kernel].division, run, machine->memory);
 }
 
 void machine_release(Machine *machine) {

@@ -79,11 +79,15 @@ typedef struct {
 
 enum { ROW_UNIT = sizeof(double) };
 
+/* In a kernel that is cut into chunks, each thread has tiles of its own, and each chunk sums. */
+enum { SPACE_MEMORY, SPACE_TILES, SPACE_SUMS, SPACES };
+
 typedef struct {
     const double *data; /* NULL for memory */
     uint32_t row;
     uint8_t stride;   /* 0 repeats one row */
     uint8_t advances; /* 0 starts every tile at the same row */
+    uint8_t space;
 } Operand;
 
 typedef struct {
@@ -91,7 +95,7 @@ typedef struct {
     uint32_t width; /* also a primitive's detail */
     uint32_t count;
     Operand result;
-    const Operand *operands;
+    Operand *operands;
     union {
         const uint32_t *index;
         const double *matrix;
@@ -99,12 +103,38 @@ typedef struct {
     };
 } Step;
 
+/* How many rows of memory an operand that does not advance stands for. */
+static inline uint32_t step_rows_read(const Step *step, uint32_t operand) {
+    return operand == 0 && step->code >= CODE_GATHER && step->code <= CODE_MATVEC ? step->width : 1;
+}
+
+/* Where in memory the next rows of the chunks' sums belong. */
+typedef struct {
+    uint32_t row, rows;
+    bool adds;
+} Total;
+
 /* Runs every step on one tile of rows, then on the next, so that values between steps stay in the first cache. */
 typedef struct {
     uint32_t rows, tile;
     uint32_t step_count;
     const Step *steps;
+
+    /* See division.h. */
+    uint32_t chunks; /* 0 if it runs whole */
+    uint32_t tile_rows, sum_rows;
+    uint32_t first_held; /* the row at which its data start, on a rank that has only a share of them */
+    uint32_t total_count;
+    const Total *totals;
 } Kernel;
+
+double kernel_cost(const Kernel *kernel);
+/* Whether it is worth sending to other ranks, and passes no rows to or from the rest of the plan. */
+bool kernel_is_portable(const Kernel *kernel);
+
+/* Runs the rows [first, end), counted from those that are held. */
+typedef void KernelRunner(const Kernel *kernel, double *const *spaces, size_t first, size_t end);
+typedef struct Division Division;
 
 enum { TILE_MAX = 128 };
 
@@ -143,6 +173,11 @@ struct Machine {
         const double **operands;
         void *workspace;
     } * blocks;
+    struct {
+        Division *division;
+        double *outgoing; /* what the other ranks are told, if they have the kernel */
+    } * kernels;
+    const Shipment *shipment;
     Interpreter *interpret;
     struct {
         void *code; /* NULL leaves the whole tape to the interpreter */
@@ -150,3 +185,10 @@ struct Machine {
         const double *numbers;
     } native;
 };
+
+/* For a kernel that is cut into chunks. */
+void machine_run_divided(const Machine *machine, size_t kernel, KernelRunner *run);
+
+/* shipment.c: the ranks that have the kernel, or NULL; and telling them to run it. */
+const Ranks *shipment_ranks(const Shipment *shipment, size_t kernel, size_t *read_rows);
+void shipment_start(const Shipment *shipment, size_t kernel, const Machine *machine, double *buffer);

@@ -39,6 +39,7 @@ static bool open_density(void *context, int member, int lanes, Density *density,
     ModelRunner *runner = generator_runner(run->generator, member, lanes, error);
     if (!runner)
         return false;
+    runner_share_rows(runner, run->options.threads / run->ensemble->options.threads, run->sharing == ROWS_FOR_RANKS);
     *density = runner_density(runner);
     if (!run->noncentring)
         return true;
@@ -84,12 +85,13 @@ static size_t first_draws(const Run *run) {
 
 static void create_chains(Run *run) {
     const SampleOptions *options = &run->options;
+    run->sharing = model_row_sharing(run->model);
     run->ensemble = ensemble_create(&run->arena, &(EnsembleOptions){.sampler = options->sampler,
                                                                     .dimension = run->draws->dimension,
                                                                     .chains = run->draws->chains,
                                                                     .seed = options->seed,
                                                                     .max_depth = options->max_depth,
-                                                                    .threads = options->threads,
+                                                                    .threads = run->sharing ? 1 : options->threads,
                                                                     .context = run,
                                                                     .open = open_density,
                                                                     .observe = run_observe,

@@ -78,6 +78,7 @@ struct Model {
     pthread_mutex_t lock; /* over the workshop and what follows, once the model is made */
     Target targets[TARGET_KINDS];
     const Plan *plans[PLAN_KINDS];
+    const Shipment *shipments[PLAN_KINDS];
     LIST(Settlement) settled;
     struct Meaning *meaning;
     const struct Noncentring *noncentring;
@@ -96,6 +97,7 @@ Value layout_values(Tracer *tracer, const Program *program, BlockKind last);
 /* plans.c: these take the lock, and give NULL or false on failure. */
 bool model_under_lock(const Model *model, void (*work)(Model *, void *), void *argument, Error *error);
 const Plan *model_plan(const Model *model, int kind, Error *error);
+const Shipment *model_shipment(const Model *model, int kind, Error *error); /* of a plan that is made */
 bool model_constant(const Model *model, TargetKind target, double *constant, Error *error);
 Real target_of(Graph *graph, const Effects *effects, TargetKind target);
 

@@ -1,6 +1,7 @@
 /* Binding a program to its data, and tracing it. */
 #include <stdlib.h>
 
+#include "engine/shipment.h"
 #include "graph/optimise.h"
 #include "model/data/bind.h"
 #include "model/internal.h"
@@ -148,6 +149,8 @@ Model *model_create(const Program *program, const Dataset *data, const ModelOpti
 void model_free(Model *model) {
     if (!model)
         return;
+    for (int kind = 0; kind < PLAN_KINDS; kind++)
+        shipment_recall(model->shipments[kind]);
     pthread_mutex_destroy(&model->lock);
     workshop_free(&model->workshop);
     free(model);

@@ -5,6 +5,7 @@
 
 #include "base/dataset.h"
 #include "base/density.h"
+#include "base/ranks.h"
 #include "lang/ast.h"
 
 typedef struct Model Model;
@@ -16,6 +17,7 @@ typedef struct {
     void *print_context;
     const char *instruction_set; /* "avx512", "avx2" or "baseline"; NULL picks the best that the processor has */
     const bool *estimated;       /* NULL, but see marginal.h */
+    const Ranks *ranks;          /* NULL, or this is rank 0 and runners may send their rows to the others */
 } ModelOptions;
 
 /* One value of a draw. Columns come in Stan CSV order. */
@@ -36,6 +38,10 @@ size_t model_dimension(const Model *model);     /* of the unconstrained space */
 double model_gradient_cost(const Model *model); /* roughly, in multiplications */
 const ModelColumn *model_columns(const Model *model, size_t *count);
 size_t model_parameter_column_count(const Model *model);
+
+/* Who had better share the rows of one gradient than take chains of their own. Ranks imply threads. */
+typedef enum { ROWS_FOR_NOBODY, ROWS_FOR_THREADS, ROWS_FOR_RANKS } RowSharing;
+RowSharing model_row_sharing(const Model *model);
 
 /* Overwrites the coordinates of the parameters that `values` names and leaves the others as they are. */
 bool model_unconstrain(const Model *model, const Dataset *values, double *point, Error *error);
@@ -58,6 +64,8 @@ typedef struct ModelRunner ModelRunner;
 
 ModelRunner *runner_create(const Model *model, TargetKind target, int lanes, Error *error);
 void runner_free(ModelRunner *runner);
+/* Before its first run: large kernels are to take up to that many threads, and perhaps the model's ranks too. */
+void runner_share_rows(ModelRunner *runner, int threads, bool with_ranks);
 
 /* The density leaves out terms without parameters; runner_constant is their sum, and may be infinite. */
 Density runner_density(ModelRunner *runner);

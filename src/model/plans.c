@@ -1,4 +1,7 @@
 /* From the traced graph to the engine's plans, each made when a runner first needs it. */
+#include <math.h>
+
+#include "engine/shipment.h"
 #include "graph/derivative.h"
 #include "graph/optimise.h"
 #include "model/internal.h"
@@ -92,13 +95,38 @@ const Plan *model_plan(const Model *model, int kind, Error *error) {
     return model_under_lock(model, ensure_plan, &kind, error) ? model->plans[kind] : NULL;
 }
 
-double model_gradient_cost(const Model *model) {
+static void ensure_shipment(Model *model, void *argument) {
+    int kind = *(int *)argument;
+    if (!model->shipments[kind])
+        model->shipments[kind] =
+            shipment_send(&model->workshop.nodes, model->plans[kind], model->options.ranks, model->instructions);
+}
+
+const Shipment *model_shipment(const Model *model, int kind, Error *error) {
+    return model_under_lock(model, ensure_shipment, &kind, error) ? model->shipments[kind] : NULL;
+}
+
+static PlanCost gradient_cost(const Model *model) {
     Error ignored; /* the first gradient reports it */
     TargetKind target = model->discrete.obstacle ? TARGET_JOINT : TARGET_POSTERIOR;
     const Plan *plan = model->density_traced && !model_is_outside(model)
                            ? model_plan(model, density_plan(target, true), &ignored)
                            : NULL;
-    return plan ? plan_cost(plan) : 1e6;
+    return plan ? plan_cost(plan) : (PlanCost){.all = 1e6};
+}
+
+double model_gradient_cost(const Model *model) {
+    return gradient_cost(model).all;
+}
+
+RowSharing model_row_sharing(const Model *model) {
+    /* The first is about a millisecond. The second is a sampler's own work, which sharing rows leaves to one thread. */
+    static const double LARGE_COST = 1e6, COORDINATE_COST = 30;
+    PlanCost cost = gradient_cost(model);
+    double all = cost.all + COORDINATE_COST * (double)model->dimension;
+    if (model->options.ranks && cost.portable >= fmax(LARGE_COST, 0.75 * all))
+        return ROWS_FOR_RANKS;
+    return cost.divisible >= fmax(LARGE_COST, 0.95 * all) ? ROWS_FOR_THREADS : ROWS_FOR_NOBODY;
 }
 
 bool model_constant(const Model *model, TargetKind target, double *constant, Error *error) {

@@ -13,11 +13,23 @@ struct ModelRunner {
     Machine *machines[PLAN_KINDS];
     double *point, *results;          /* of one lane */
     double *discrete, *lane_discrete; /* the discrete parameters' values in all lanes, and in one */
+    int threads;
+    bool with_ranks;
+    Team *team;
     Density outside;
     bool most_probable;
     size_t rejections;
     Error first_rejection;
 };
+
+static bool share_machine(ModelRunner *runner, int kind, PlanCost cost, Error *error) {
+    if (!runner->team)
+        runner->team = team_create(runner->threads);
+    bool ships = runner->with_ranks && runner->model->options.ranks && cost.portable > 0;
+    const Shipment *shipment = ships ? model_shipment(runner->model, kind, error) : NULL;
+    machine_share(runner->machines[kind], &runner->pointwise.lasting, runner->team, shipment);
+    return shipment || !ships;
+}
 
 static bool make_machine(ModelRunner *runner, int kind, Error *error) {
     const Plan *plan = model_plan(runner->model, kind, error);
@@ -29,7 +41,8 @@ static bool make_machine(ModelRunner *runner, int kind, Error *error) {
     }
     runner->machines[kind] =
         machine_create(&runner->pointwise.lasting, plan, (int)runner->lanes, runner->model->instructions);
-    return true;
+    PlanCost cost = plan_cost(plan);
+    return cost.divisible == 0 || share_machine(runner, kind, cost, error);
 }
 
 static Machine *loaded_machine(ModelRunner *runner, int kind, const double *points, Error *error) {
@@ -80,8 +93,14 @@ void runner_free(ModelRunner *runner) {
         return;
     for (int kind = 0; kind < PLAN_KINDS; kind++)
         machine_release(runner->machines[kind]);
+    team_free(runner->team);
     pointwise_free(&runner->pointwise);
     free(runner);
+}
+
+void runner_share_rows(ModelRunner *runner, int threads, bool with_ranks) {
+    runner->threads = threads;
+    runner->with_ranks = with_ranks;
 }
 
 static const double *lane_point(ModelRunner *runner, const double *points, size_t lane) {

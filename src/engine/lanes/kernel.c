@@ -3,8 +3,9 @@
 
 typedef struct {
     const Step *step;
-    double *memory;
+    double *const *spaces;
     size_t start, rows;
+    bool continues; /* the sums of earlier tiles */
 } Tile;
 
 /* An operand's current row. */
@@ -18,7 +19,7 @@ INLINE Cursor cursor_at(const Tile *tile, int which, bool is_data) {
     size_t first = tile->start * operand->advances;
     if (is_data)
         return (Cursor){operand->data + first, operand->stride};
-    return (Cursor){tile->memory + (operand->row + first) * LANES, (size_t)operand->stride * LANES};
+    return (Cursor){tile->spaces[operand->space] + (operand->row + first) * LANES, (size_t)operand->stride * LANES};
 }
 
 INLINE const double *next_row(Cursor *cursor) {
@@ -28,7 +29,8 @@ INLINE const double *next_row(Cursor *cursor) {
 }
 
 INLINE Vec *result_of(const Tile *tile) {
-    return (Vec *)(tile->memory + (tile->step->result.row + tile->start * tile->step->result.advances) * LANES);
+    const Operand *result = &tile->step->result;
+    return (Vec *)(tile->spaces[result->space] + (result->row + tile->start * result->advances) * LANES);
 }
 
 INLINE void run_map(const Tile *tile, Code code, int count, unsigned data) {
@@ -108,7 +110,7 @@ INLINE void run_scatter_runs(const Tile *tile) {
 
 INLINE void add_to_total(const Tile *tile, size_t part, Vec x) {
     Vec *total = &result_of(tile)[part];
-    if (tile->start)
+    if (tile->continues)
         x += *total;
     *total = x;
 }
@@ -269,10 +271,10 @@ INLINE void run_step(const Tile *tile) {
     }
 }
 
-void BUILD_NAME(run_kernel)(const Kernel *kernel, double *memory) {
-    for (size_t start = 0; start < kernel->rows; start += kernel->tile) {
-        size_t rows = kernel->rows - start < kernel->tile ? kernel->rows - start : kernel->tile;
-        for (const Step *step = kernel->steps, *end = step + kernel->step_count; step < end; step++)
-            run_step(&(Tile){step, memory, start, rows});
+void BUILD_NAME(run_kernel)(const Kernel *kernel, double *const *spaces, size_t first, size_t end) {
+    for (size_t start = first; start < end; start += kernel->tile) {
+        size_t rows = end - start < kernel->tile ? end - start : kernel->tile;
+        for (const Step *step = kernel->steps, *last = step + kernel->step_count; step < last; step++)
+            run_step(&(Tile){step, spaces, start, rows, start > first});
     }
 }

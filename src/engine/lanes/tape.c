@@ -51,7 +51,14 @@ void BUILD_NAME(run_tape)(const Machine *machine, uint32_t first, uint32_t end) 
             DATA_MAP_OPS(X)
 #undef X
         case CODE_CHAIN: run_chain(at, plan, memory); break;
-        case CODE_KERNEL: BUILD_NAME(run_kernel)(&plan->kernels.items[at->a], memory); break;
+        case CODE_KERNEL: {
+            const Kernel *kernel = &plan->kernels.items[at->a];
+            if (kernel->chunks)
+                machine_run_divided(machine, at->a, BUILD_NAME(run_kernel));
+            else
+                BUILD_NAME(run_kernel)(kernel, &machine->memory, 0, kernel->rows);
+            break;
+        }
         case CODE_BLOCK: {
             const Block *block = plan->blocks.items[at->a].block;
             block->run(block, machine->blocks[at->a].operands, row_at(memory, at->result), LANES,

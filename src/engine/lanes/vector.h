@@ -106,4 +106,4 @@ INLINE Vec magnitude(Vec x) {
     return (Vec)((Bits)x & INT64_MAX);
 }
 
-void BUILD_NAME(run_kernel)(const Kernel *kernel, double *memory);
+KernelRunner BUILD_NAME(run_kernel);
