@@ -6,11 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/bulk.h"
+
 enum { ALIGNMENT = 16, CACHE_LINE = 64, CHUNK_BYTES = 120 * 1024 };
 
 struct ArenaChunk {
     ArenaChunk *previous;
     size_t capacity;
+    Bulk bulk; /* that it lies in */
     _Alignas(ALIGNMENT) char bytes[];
 };
 
@@ -20,16 +23,23 @@ static void *out_of_memory(Arena *arena, size_t count, size_t size) {
     return NULL;
 }
 
+static void free_chunk(ArenaChunk *chunk) {
+    Bulk bulk = chunk ? chunk->bulk : (Bulk){0};
+    bulk_free(&bulk);
+}
+
 static bool add_chunk(Arena *arena, size_t bytes) {
     ArenaChunk *chunk = arena->spare;
     if (chunk && chunk->capacity >= bytes) {
         arena->spare = NULL;
     } else {
         size_t capacity = bytes > CHUNK_BYTES ? bytes : CHUNK_BYTES;
-        chunk = malloc(sizeof *chunk + capacity);
-        if (!chunk)
+        Bulk bulk = {0};
+        if (bulk_grow_anywhere(&bulk, sizeof *chunk + capacity, arena->spill) != 0)
             return false;
-        chunk->capacity = capacity;
+        bulk_settle(&bulk);
+        chunk = bulk.bytes;
+        *chunk = (ArenaChunk){.capacity = capacity, .bulk = bulk};
     }
     chunk->previous = arena->chunk;
     arena->chunk = chunk;
@@ -96,7 +106,7 @@ void *arena_grow(Arena *arena, const void *items, size_t *capacity, size_t size)
 void arena_release(Arena *arena, ArenaMark mark) {
     while (arena->chunk != mark.chunk) {
         /* One chunk is kept, or a loop that crosses a chunk's end would call malloc on every pass. */
-        free(arena->spare);
+        free_chunk(arena->spare);
         arena->spare = arena->chunk;
         arena->chunk = arena->chunk->previous;
         arena->end = arena->chunk ? arena->chunk->bytes + arena->chunk->capacity : NULL;
@@ -104,8 +114,16 @@ void arena_release(Arena *arena, ArenaMark mark) {
     arena->next = mark.next;
 }
 
+void arena_set_aside(Arena *arena) {
+    free_chunk(arena->spare);
+    arena->spare = NULL;
+    for (const ArenaChunk *chunk = arena->chunk, *previous; chunk; chunk = previous) {
+        previous = chunk->previous;
+        bulk_set_aside(&chunk->bulk);
+    }
+}
+
 void arena_free(Arena *arena) {
     arena_release(arena, (ArenaMark){0});
-    free(arena->spare);
-    arena->spare = NULL;
+    arena_set_aside(arena);
 }

@@ -10,6 +10,7 @@ typedef struct ArenaChunk ArenaChunk;
 /* Starts as `{.trap = trap}`. Running out of memory raises the trap; without a trap it gives NULL. */
 typedef struct {
     Trap *trap;
+    const char *spill; /* NULL, or a folder in which large blocks lie, as bulk.h says */
     ArenaChunk *chunk;
     ArenaChunk *spare;
     char *next, *end;
@@ -31,6 +32,8 @@ static inline ArenaMark arena_mark(const Arena *arena) {
     return (ArenaMark){arena->chunk, arena->next};
 }
 void arena_release(Arena *arena, ArenaMark mark);
+/* Gives back all the memory that it can without losing anything. */
+void arena_set_aside(Arena *arena);
 void arena_free(Arena *arena);
 
 #define ARENA_NEW(arena, Type, count) ((Type *)arena_zeros(arena, count, sizeof(Type)))

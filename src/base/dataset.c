@@ -1,7 +1,5 @@
 #include "base/dataset.h"
 
-#include <stdlib.h>
-
 #include "base/spelling.h"
 
 const DataItem *dataset_find(const Dataset *dataset, const char *name) {
@@ -44,9 +42,15 @@ const char *dataset_advice(Arena *arena, const Dataset *dataset, const char *nam
     return miss.best ? arena_format(arena, "; did you mean '%s'?", miss.best) : list;
 }
 
+void dataset_set_aside(Dataset *dataset) {
+    for (size_t i = 0; i < dataset->blocks.count; i++)
+        bulk_set_aside(&dataset->blocks.items[i]);
+    arena_set_aside(&dataset->arena);
+}
+
 void dataset_free(Dataset *dataset) {
     for (size_t i = 0; i < dataset->blocks.count; i++)
-        free(dataset->blocks.items[i]);
+        bulk_free(&dataset->blocks.items[i]);
     arena_free(&dataset->arena);
     *dataset = (Dataset){0};
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/bulk.h"
 
 enum { RANK_MAX = 12 };
 
@@ -85,7 +86,7 @@ typedef struct {
     LIST(TableColumn) columns; /* become items only when a program asks for them; see model/data/bind.h */
     LIST(ColumnChoice) choices;
     LIST(const char *) notes;
-    LIST(void *) blocks; /* from malloc */
+    LIST(Bulk) blocks;
 } Dataset;
 
 /* NULL when there is no such item, or no dataset. */
@@ -95,6 +96,7 @@ const char *dataset_fault(const Dataset *dataset, const char *name);
 size_t dataset_missing(const Dataset *dataset); /* values, in all items */
 /* To follow the news that a name is not there: "; did you mean ...?", the columns that are, or "". */
 const char *dataset_advice(Arena *arena, const Dataset *dataset, const char *name);
+void dataset_set_aside(Dataset *dataset); /* as arena_set_aside does */
 void dataset_free(Dataset *dataset);
 
 /* As a spreadsheet numbers it. */

@@ -6,6 +6,7 @@ enum {
     OPERATIONS_MAX = 512,
     FUSED_WIDTH_MAX = 12, /* a wider product gains nothing from taking in the terms around it */
     FUSED_ROWS_MIN = 24,
+    STRIP_ROWS = 128, /* of a matrix that is written by columns */
 };
 
 typedef struct {
@@ -49,14 +50,14 @@ static void add_term(Reader *reader, View view, Real scale, Real factor) {
               (AffineTerm){.weights = view.weights, .scale = scale, .factor = seen(reader, view, factor)});
 }
 
-static void add_product(Reader *reader, View view, const Node *product) {
-    Graph *graph = reader->graph;
-    size_t width = real_rows(product->operands[1]);
-    Real rows = view.all_rows ? graph_range(graph, 0, product->rows) : view.rows;
+/* Of data, by rows, and a vector or scalar. The data are read where they are. */
+static void add_product(Reader *reader, View view, Real matrix, Real vector) {
+    size_t width = real_rows(vector);
     for (size_t k = 0; k < width; k++) {
-        const double *column = (const double *)real_node(product->operands[0])->payload + k;
-        Real factor = graph_element(graph, product->operands[1], k);
-        LIST_PUSH(graph->work, reader->affine.terms, (AffineTerm){view.weights, column, width, rows, ONE, factor});
+        const double *column = (const double *)real_node(matrix)->payload + k;
+        Real factor = graph_element(reader->graph, vector, k);
+        LIST_PUSH(reader->graph->work, reader->affine.terms,
+                  (AffineTerm){view.weights, column, width, view.all_rows, view.rows, ONE, factor});
     }
 }
 
@@ -85,10 +86,13 @@ static void read_part(Reader *reader, View view, Real x) {
         bool is_scaled = !reader->walk && node->rows > 1 && node->op == OP_MULTIPLY && real_rows(y[0]) == 1;
         add_term(reader, view, is_scaled ? y[0] : ONE, is_scaled ? y[1] : node->op == OP_FILL ? y[0] : x);
     } else if (reader->affine.operations++, node->op == OP_MATVEC) {
-        add_product(reader, view, node);
+        add_product(reader, view, y[0], y[1]);
     } else if (node->op == OP_MULTIPLY) {
         int data = !real_is_constant(y[0]);
-        read_part(reader, weighted(reader, view, y[data]), y[1 - data]);
+        if (real_as(y[data], OP_DATA) && real_rows(y[1 - data]) == 1)
+            add_product(reader, view, y[data], y[1 - data]);
+        else
+            read_part(reader, weighted(reader, view, y[data]), y[1 - data]);
     } else {
         for (uint32_t i = 0; i < node->count; i++)
             read_part(reader,
@@ -102,6 +106,12 @@ Affine affine_of(Graph *graph, Real x, const Walk *walk) {
     return reader.affine;
 }
 
+void affine_coefficients(const AffineTerm *term, size_t first, size_t count, double *to, size_t stride) {
+    const AffineTerm own = *term; /* which the writes cannot change, so its tests leave the loop */
+    for (size_t i = 0; i < count; i++)
+        to[i * stride] = affine_coefficient(&own, first + i);
+}
+
 /* An element of a product's vector may be outside the walk, or later in it than the node `known`. */
 static Real image_of(Graph *graph, const Walk *walk, const Real *images, size_t known, Real x) {
     if (real_is_number(x) || (real_node(x)->id < known && walk->nodes[walk_place(walk, x)] == real_node(x)))
@@ -111,6 +121,15 @@ static Real image_of(Graph *graph, const Walk *walk, const Real *images, size_t 
 
 static bool is_intercept(const AffineTerm *term) {
     return !term->matrix && real_rows(term->factor) == 1 && real_is_number(term->weights);
+}
+
+static Real matrix_of(Graph *graph, const AffineTerm *columns, size_t width, size_t rows) {
+    Draft draft = graph_start_data(graph, rows * width);
+    for (size_t first = 0; first < rows; first += STRIP_ROWS)
+        for (size_t k = 0; k < width; k++)
+            affine_coefficients(&columns[k], first, rows - first < STRIP_ROWS ? rows - first : STRIP_ROWS,
+                                draft.values + first * width + k, width);
+    return graph_finish_data(graph, draft);
 }
 
 /* Scalars are added up once, and with the terms that have a scalar factor become one product, summed in registers. */
@@ -127,7 +146,7 @@ static bool fuse(Graph *graph, const Walk *walk, const Real *images, const Node 
     bool has_offset = !real_is_number(affine.offset), has_product = width > 0;
     Real intercept = has_offset ? real_number(0) : affine.offset;
     width = has_product ? width + has_offset + (intercepts > 0) : 0;
-    double *matrix = arena_take(graph->work, rows * width, sizeof *matrix);
+    AffineTerm *columns = ARENA_NEW(graph->work, AffineTerm, width);
     Real *vector = arena_take(graph->work, width, sizeof *vector), rest = real_number(0);
     size_t column = 0;
     for (size_t k = 0; k < affine.terms.count; k++) {
@@ -138,8 +157,7 @@ static bool fuse(Graph *graph, const Walk *walk, const Real *images, const Node 
             *total = graph_add(graph, *total, graph_multiply(graph, term->weights, factor));
             continue;
         }
-        for (size_t row = 0; row < rows; row++)
-            matrix[row * width + column] = affine_coefficient(term, row);
+        columns[column] = *term;
         vector[column++] = factor;
     }
     if (!has_product) {
@@ -149,12 +167,11 @@ static bool fuse(Graph *graph, const Walk *walk, const Real *images, const Node 
         return true;
     }
     for (; column < width; column++, has_offset = false) {
-        for (size_t row = 0; row < rows; row++)
-            matrix[row * width + column] = has_offset ? constant_at(affine.offset, row) : 1;
+        columns[column].weights = has_offset ? affine.offset : ONE;
         vector[column] = has_offset ? ONE : intercept;
     }
     *fused = graph_add(
-        graph, rest, graph_matvec(graph, graph_data(graph, matrix, rows * width), graph_collect(graph, vector, width)));
+        graph, rest, graph_matvec(graph, matrix_of(graph, columns, width, rows), graph_collect(graph, vector, width)));
     return true;
 }
 

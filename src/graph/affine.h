@@ -8,6 +8,7 @@ typedef struct {
     Real weights;         /* a constant */
     const double *matrix; /* if set, the coefficient is also times matrix[stride * rows[row]] */
     size_t stride;
+    bool all_rows; /* then rows[row] is the row itself */
     Real rows;
     Real scale;  /* a scalar */
     Real factor; /* a scalar or a column */
@@ -27,5 +28,10 @@ bool is_affine_operation(const Node *node);
 
 static inline double affine_coefficient(const AffineTerm *term, size_t row) {
     double weight = constant_at(term->weights, row);
-    return term->matrix ? weight * term->matrix[term->stride * (size_t)constant_at(term->rows, row)] : weight;
+    if (!term->matrix)
+        return weight;
+    return weight * term->matrix[term->stride * (term->all_rows ? row : (size_t)constant_at(term->rows, row))];
 }
+
+/* Those of `count` rows from `first` on, written `stride` apart. */
+void affine_coefficients(const AffineTerm *term, size_t first, size_t count, double *to, size_t stride);

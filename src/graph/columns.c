@@ -18,45 +18,53 @@ Real graph_fill(Graph *graph, Real x, size_t rows) {
     return graph_intern(graph, head, &x, 0);
 }
 
-Real graph_data(Graph *graph, const double *values, size_t rows) {
+/* False if the values are all the same. */
+static bool describe_data(Graph *graph, const double *values, size_t rows, Node *head) {
     bool same = true, boolean = true, range = true;
     for (size_t i = 0; i < rows && (same || boolean || range); i++) {
         same = same && real_same(real_number(values[i]), real_number(values[0]));
         boolean = boolean && (values[i] == 0 || values[i] == 1);
         range = range && values[i] == values[0] + (double)i;
     }
-    if (same)
-        return graph_fill(graph, real_number(values[0]), rows);
-    Node head = {.op = OP_DATA, .rows = graph_checked_rows(graph, rows), .payload = values};
-    head.flags = (boolean ? NODE_BOOLEAN : 0) | (range ? NODE_RANGE : 0);
-    return graph_intern(graph, head, NULL, rows * sizeof *values);
+    *head = (Node){.op = OP_DATA, .rows = graph_checked_rows(graph, rows), .payload = values};
+    head->flags = (boolean ? NODE_BOOLEAN : 0) | (range ? NODE_RANGE : 0);
+    return !same;
 }
 
-/* Room for values that finish_data turns into a node. */
-typedef struct {
-    ArenaMark mark;
-    double *values;
-    size_t rows;
-} Draft;
-
-static Draft start_data(Graph *graph, size_t rows) {
-    ArenaMark mark = arena_mark(graph->work);
-    return (Draft){mark, ARENA_NEW(graph->work, double, rows), rows};
+Real graph_data(Graph *graph, const double *values, size_t rows) {
+    Node head;
+    return describe_data(graph, values, rows, &head) ? graph_intern(graph, head, NULL, rows * sizeof *values)
+                                                     : graph_fill(graph, real_number(values[0]), rows);
 }
 
-static Real finish_data(Graph *graph, Draft draft) {
-    Real data = graph_data(graph, draft.values, draft.rows);
-    arena_release(graph->work, draft.mark);
-    return data;
+Draft graph_start_data(Graph *graph, size_t rows) {
+    graph_prepare_to_intern(graph);
+    ArenaMark mark = arena_mark(graph->arena);
+    return (Draft){mark, arena_take(graph->arena, graph_checked_rows(graph, rows), sizeof(double)), rows};
+}
+
+Real graph_finish_data(Graph *graph, Draft draft) {
+    Node head;
+    bool varies = describe_data(graph, draft.values, draft.rows, &head);
+    Real data = varies ? graph_intern_in_place(graph, head) : real_number(draft.values[0]);
+    if (!varies || real_node(data)->payload != draft.values)
+        arena_release(graph->arena, draft.mark);
+    return graph_fill(graph, data, draft.rows);
+}
+
+static Draft start_zeros(Graph *graph, size_t rows) {
+    Draft draft = graph_start_data(graph, rows);
+    memset(draft.values, 0, rows * sizeof(double));
+    return draft;
 }
 
 Real graph_range(Graph *graph, size_t first, size_t rows) {
     if (rows == 1)
         return real_number((double)first);
-    Draft draft = start_data(graph, rows);
+    Draft draft = graph_start_data(graph, rows);
     for (size_t i = 0; i < rows; i++)
         draft.values[i] = (double)(first + i);
-    return finish_data(graph, draft);
+    return graph_finish_data(graph, draft);
 }
 
 bool constant_is_finite(Real x) {
@@ -90,10 +98,10 @@ uint32_t pack_piece_holding(const Node *pack, size_t row) {
 static Real gather_constant_index(Graph *graph, const Node *source, Real index) {
     size_t rows = real_rows(index), lowest = SIZE_MAX, highest = 0;
     if (source->op == OP_DATA) {
-        Draft draft = start_data(graph, rows);
+        Draft draft = graph_start_data(graph, rows);
         for (size_t i = 0; i < rows; i++)
             draft.values[i] = constant_at(real_of(source), index_at(index, i, source->rows));
-        return finish_data(graph, draft);
+        return graph_finish_data(graph, draft);
     }
     if (source->op == OP_GATHER && real_is_constant(source->operands[1]))
         return graph_gather(graph, source->operands[0], graph_gather(graph, source->operands[1], index));
@@ -149,12 +157,12 @@ static Real join_constants(Graph *graph, const Real *pieces, size_t count) {
     size_t rows = 0;
     for (size_t i = 0; i < count; i++)
         rows += real_rows(pieces[i]);
-    Draft draft = start_data(graph, rows);
+    Draft draft = graph_start_data(graph, rows);
     double *next = draft.values;
     for (size_t i = 0; i < count; i++)
         for (size_t row = 0; row < real_rows(pieces[i]); row++)
             *next++ = constant_at(pieces[i], row);
-    return finish_data(graph, draft);
+    return graph_finish_data(graph, draft);
 }
 
 Real graph_pack(Graph *graph, const Real *pieces, size_t count) {
@@ -290,11 +298,11 @@ Real graph_scatter(Graph *graph, size_t rows, const Real *values_and_indices, si
     for (size_t i = 0; i < 2 * pairs; i++)
         constant = constant && real_is_constant(x[i]);
     if (constant) {
-        Draft draft = start_data(graph, rows);
+        Draft draft = start_zeros(graph, rows);
         for (size_t i = 0; i < pairs; i++)
             for (size_t row = 0; row < real_rows(x[2 * i + 1]); row++)
                 draft.values[index_at(x[2 * i + 1], row, rows)] += constant_at(x[2 * i], row);
-        return finish_data(graph, draft);
+        return graph_finish_data(graph, draft);
     }
     if (scatter_as_pack(graph, rows, x, pairs, &result))
         return result;
@@ -326,12 +334,12 @@ static Real matrix_product(Graph *graph, Op op, Real matrix, Real x) {
     if (!real_is_constant(x))
         return graph_intern(graph, (Node){.op = op, .rows = (uint32_t)rows, .count = 2}, (Real[]){matrix, x}, 0);
     const double *entry = real_node(matrix)->payload;
-    Draft draft = start_data(graph, rows);
+    Draft draft = start_zeros(graph, rows);
     size_t height = op == OP_MATVEC ? rows : inner, width = op == OP_MATVEC ? inner : rows;
     for (size_t i = 0; i < height; i++)
         for (size_t j = 0; j < width; j++)
             draft.values[op == OP_MATVEC ? i : j] += *entry++ * constant_at(x, op == OP_MATVEC ? j : i);
-    return finish_data(graph, draft);
+    return graph_finish_data(graph, draft);
 }
 
 Real graph_matvec(Graph *graph, Real matrix, Real vector) {
@@ -350,7 +358,8 @@ Real graph_block(Graph *graph, const Block *block, size_t size, size_t rows, con
         head.rows = graph_checked_rows(graph, rows);
         return graph_intern(graph, head, operands, size);
     }
-    Draft draft = start_data(graph, rows);
+    ArenaMark mark = arena_mark(graph->work);
+    double *result = ARENA_NEW(graph->work, double, rows);
     const double **numbers = ARENA_NEW(graph->work, const double *, count);
     for (size_t i = 0; i < count; i++) {
         double *values = ARENA_NEW(graph->work, double, real_rows(operands[i]));
@@ -359,10 +368,12 @@ Real graph_block(Graph *graph, const Block *block, size_t size, size_t rows, con
         numbers[i] = values;
     }
     void *workspace = block->prepare ? block->prepare(block, 1, graph->work) : NULL;
-    block->run(block, numbers, draft.values, 1, workspace);
+    block->run(block, numbers, result, 1, workspace);
     if (block->release)
         block->release(workspace);
-    return finish_data(graph, draft);
+    Real data = graph_data(graph, result, rows);
+    arena_release(graph->work, mark);
+    return data;
 }
 
 Real graph_mark(Graph *graph, Real x, const void *meaning) {

@@ -167,13 +167,10 @@ static Real fold(Graph *graph, const Node *head, const Real *x) {
     size_t rows = widest(x, head->count);
     if (rows == 1)
         return real_number(evaluate_row(head, x, 0));
-    ArenaMark mark = arena_mark(graph->work);
-    double *values = arena_take(graph->work, rows, sizeof *values);
+    Draft draft = graph_start_data(graph, rows);
     for (size_t row = 0; row < rows; row++)
-        values[row] = evaluate_row(head, x, row);
-    Real result = graph_data(graph, values, rows);
-    arena_release(graph->work, mark);
-    return result;
+        draft.values[row] = evaluate_row(head, x, row);
+    return graph_finish_data(graph, draft);
 }
 
 Real graph_apply(Graph *graph, Op op, const Real *operands) {

@@ -44,6 +44,17 @@ typedef struct Block {
 
 Real graph_input(Graph *graph, int which, size_t rows);
 Real graph_data(Graph *graph, const double *values, size_t rows); /* copies them; at least one row */
+
+/* Data that are written where they will stay. Nothing else may be built until the draft is finished. */
+typedef struct {
+    ArenaMark mark;
+    double *values;
+    size_t rows;
+} Draft;
+
+Draft graph_start_data(Graph *graph, size_t rows); /* not cleared */
+Real graph_finish_data(Graph *graph, Draft draft);
+
 Real graph_range(Graph *graph, size_t first, size_t rows);
 Real graph_fill(Graph *graph, Real x, size_t rows); /* x is a scalar, or has these rows already */
 

@@ -58,9 +58,12 @@ static bool matches(const Node *node, const Node *head, const Real *operands, si
     return payload_size ? memcmp(node->payload, head->payload, payload_size) == 0 : node->payload == head->payload;
 }
 
-Real graph_intern(Graph *graph, Node head, const Real *operands, size_t payload_size) {
+void graph_prepare_to_intern(Graph *graph) {
     if (2 * graph->table_used >= graph->table_size)
         grow_table(graph);
+}
+
+static inline Real intern(Graph *graph, Node head, const Real *operands, size_t payload_size, bool copies) {
     uint64_t wide = (uint64_t)head.rows << 32 | (uint64_t)head.detail << 8 | head.op;
     for (uint32_t i = 0; i < head.count; i++)
         wide = hash_mix(wide, operands[i].bits);
@@ -70,7 +73,7 @@ Real graph_intern(Graph *graph, Node head, const Real *operands, size_t payload_
     for (size_t at = hash;; at++) {
         struct GraphEntry *entry = &graph->table[at & (graph->table_size - 1)];
         if (!entry->id) {
-            if (payload_size)
+            if (payload_size && copies)
                 head.payload = arena_copy(graph->arena, head.payload, payload_size, 1);
             Real made = graph_append(graph, head, operands);
             *entry = (struct GraphEntry){hash, real_node(made)->id + 1};
@@ -80,4 +83,13 @@ Real graph_intern(Graph *graph, Node head, const Real *operands, size_t payload_
         if (entry->hash == hash && matches(graph->nodes.items[entry->id - 1], &head, operands, payload_size))
             return real_of(graph->nodes.items[entry->id - 1]);
     }
+}
+
+Real graph_intern(Graph *graph, Node head, const Real *operands, size_t payload_size) {
+    graph_prepare_to_intern(graph);
+    return intern(graph, head, operands, payload_size, true);
+}
+
+Real graph_intern_in_place(Graph *graph, Node head) {
+    return intern(graph, head, NULL, head.rows * sizeof(double), false);
 }

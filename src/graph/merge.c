@@ -22,13 +22,10 @@ typedef struct {
 } Merger;
 
 static Real index_data(Graph *graph, const uint32_t *values, const uint32_t *at, size_t rows) {
-    ArenaMark mark = arena_mark(graph->work);
-    double *numbers = arena_take(graph->work, rows, sizeof *numbers);
+    Draft draft = graph_start_data(graph, rows);
     for (size_t i = 0; i < rows; i++)
-        numbers[i] = values[at ? at[i] : i];
-    Real data = graph_data(graph, numbers, rows);
-    arena_release(graph->work, mark);
-    return data;
+        draft.values[i] = values[at ? at[i] : i];
+    return graph_finish_data(graph, draft);
 }
 
 static size_t limit_of(const Node *node) {

@@ -1,6 +1,5 @@
 #include "io/table/table.h"
 
-#include <stdlib.h>
 #include <strings.h>
 
 #include "base/hash.h"
@@ -12,7 +11,7 @@ enum { COLUMNS_MAX = 100000 };
 
 typedef struct {
     const char *name;
-    double *values; /* from malloc, which can grow a large block without copying it */
+    Bulk values; /* which can grow without being copied */
     bool is_text;
     TextNumbering labels;
     size_t first[CELL_KINDS]; /* the row of the first cell of each kind; 0 if there is none */
@@ -45,12 +44,9 @@ static void add_column(Reader *reader, TableCell name) {
 
 static void grow(Reader *reader) {
     reader->capacity = reader->capacity ? 2 * reader->capacity : 64;
-    for (size_t c = 0; c < reader->named; c++) {
-        double *values = realloc(reader->columns.items[c].values, reader->capacity * sizeof *values);
-        if (!values)
+    for (Column *column = reader->columns.items; column < reader->columns.items + reader->named; column++)
+        if (bulk_grow_anywhere(&column->values, reader->capacity * sizeof(double), reader->dataset->arena.spill) != 0)
             trap_raise(&reader->trap, "%s: error: out of memory", reader->table->origin);
-        reader->columns.items[c].values = values;
-    }
 }
 
 static bool has_numbers(const Column *column) {
@@ -69,7 +65,7 @@ static bool names_a_sum(TableCell cell) {
 }
 
 static void read_value(Reader *reader, Column *column, size_t row, TableCell cell) {
-    double *value = &column->values[reader->table->rows];
+    double *value = (double *)column->values.bytes + reader->table->rows;
     CellKind kind = cell_read(cell, value);
     if (kind == CELL_TEXT && !column->is_text) {
         column->is_text = true;
@@ -137,10 +133,11 @@ static void read_rows(Reader *reader) {
 /* Otherwise the extra cell is more likely a stray separator. */
 static void check_row_names(Reader *reader) {
     const Column *names = reader->columns.items;
+    const double *values = names->values.bytes;
     size_t rows = reader->table->rows, i = 1;
-    while (i < rows && names->values[i] > names->values[i - 1])
+    while (i < rows && values[i] > values[i - 1])
         i++;
-    if (i < rows || (!names->is_text && (rows < 3 || names->values[0] != 1)))
+    if (i < rows || (!names->is_text && (rows < 3 || values[0] != 1)))
         trap_raise(&reader->trap,
                    "%s: error: the rows have one more cell than the header in row %zu\n"
                    "hint: name every column, and put quotes around a decimal comma",
@@ -185,12 +182,13 @@ static void hand_over(Reader *reader) {
             continue;
         TableColumn made = {reader->table,
                             column->name,
-                            column->values,
+                            column->values.bytes,
                             .labels = {column->labels.texts.items, column->labels.texts.count},
                             .is_key = column->labels.texts.count == reader->table->rows,
                             .fault = column->is_text ? NULL : doubt_about_marks(reader, column, points, commas)};
+        bulk_settle(&column->values);
         LIST_PUSH(&dataset->arena, dataset->blocks, column->values);
-        column->values = NULL;
+        column->values = (Bulk){0};
         LIST_PUSH(&dataset->arena, dataset->columns, made);
     }
 }
@@ -229,7 +227,7 @@ bool table_parse(Dataset *dataset, const char *path, const FileView *file, Error
     dataset->arena.trap = NULL;
     dataset->columns.count = good ? dataset->columns.count : before;
     for (size_t c = 0; c < reader.columns.count; c++)
-        free(reader.columns.items[c].values);
+        bulk_free(&reader.columns.items[c].values);
     return good;
 }
 

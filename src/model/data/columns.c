@@ -190,6 +190,7 @@ static void fill_matrix(Binder *binder, Wanted *wanted, const TableColumn **colu
     double *values = arena_take(binder->arena, rows, width * sizeof *values);
     wanted->item = (DataItem){wanted->name, table->origin, 2,       {rows, width},        rows * width,
                               values,       names,         columns, .column_count = width};
+    const double **numbers = ARENA_NEW(binder->arena, const double *, width);
     for (size_t c = 0; c < width; c++) {
         if (columns[c] && columns[c]->table->rows != rows) {
             binder_fault(binder, wanted, "the columns of %s must be equally long, but %s has %zu rows and %s has %zu",
@@ -197,10 +198,11 @@ static void fill_matrix(Binder *binder, Wanted *wanted, const TableColumn **colu
             wanted->item.values = NULL;
             return;
         }
-        const double *own = columns[c] ? numbers_of(binder, wanted, columns[c]) : NULL;
-        for (size_t row = 0; row < rows; row++)
-            values[row * width + c] = own ? own[row] : 1;
+        numbers[c] = columns[c] ? numbers_of(binder, wanted, columns[c]) : NULL;
     }
+    for (size_t row = 0; row < rows; row++)
+        for (size_t c = 0; c < width; c++)
+            values[row * width + c] = numbers[c] ? numbers[c][row] : 1;
 }
 
 /* New data need not have the columns of the fit's matrix, but if they have some, they need all. */

@@ -46,10 +46,22 @@ static Value small_product(Context *context, Value a, Value b, Shape shape) {
     return value_from_cells(context, shape, false, cells);
 }
 
+static Real data_by_rows(Context *context, Value matrix) {
+    size_t rows = rows_of(matrix), columns = columns_of(matrix);
+    if (rows == 1 || columns == 1 || context_is_batched(context))
+        return value_column(context, matrix); /* which leaves a batch */
+    const Real *cells = value_cells(context, matrix);
+    Draft draft = graph_start_data(context->graph, rows * columns);
+    for (size_t i = 0; i < rows; i++)
+        for (size_t j = 0; j < columns; j++)
+            draft.values[i * columns + j] = cells[j * rows + i].number;
+    return graph_finish_data(context->graph, draft);
+}
+
 /* Data, stored by rows, times each of the vectors that lie end to end in a traced value. */
-static Value data_product(Context *context, Value by_rows, Value vectors, size_t inner, Shape shape) {
+static Value data_product(Context *context, Real matrix, Value vectors, size_t inner, Shape shape) {
     size_t count = value_size(vectors) / inner;
-    Real matrix = value_column(context, by_rows), *pieces = cells_new(context, count);
+    Real *pieces = cells_new(context, count);
     for (size_t j = 0; j < count; j++) {
         Value vector = value_slice(context, vectors, shape_vector((int)inner), j * inner);
         pieces[j] = graph_matvec(context->graph, matrix, value_column(context, vector));
@@ -74,9 +86,9 @@ Value container_multiply(Context *context, Value a, Value b) {
         return container_filled(context, shape, value_real(real_number(0)));
     bool a_plain = value_is_plain(a), b_plain = value_is_plain(b), small = count * inner <= SMALL_PRODUCT;
     if (a_plain && !b_plain && (!small || rows > SMALL_TENSOR) && columns <= SMALL_TENSOR)
-        return data_product(context, container_transpose(context, a), b, inner, shape);
+        return data_product(context, data_by_rows(context, a), b, inner, shape);
     if (b_plain && !a_plain && (!small || columns > SMALL_TENSOR) && rows == 1)
-        return data_product(context, b, a, inner, shape);
+        return data_product(context, value_column(context, b), a, inner, shape);
     if (small && !(a_plain && b_plain))
         return small_product(context, a, b, shape);
     return container_operate(context, operation_product(AS_IS, AS_IS, rows, columns, inner), shape, (Value[]){a, b}, 2);
