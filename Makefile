@@ -1,6 +1,7 @@
 # CMake does the building. This file installs what is missing and names the everyday jobs.
 #
 #   make         build/posterity and the libraries
+#   make mpi     the same, with the module that lets the command run under mpirun
 #   make demo    samples the coin example
 #   make test    every check: `make lint`, `make test-plain` and `make test-sanitized`
 #   make bench   races CmdStan; BENCH="FOLDER --seeds 1" passes arguments to bench/race.py, and skips bench/methods.py
@@ -21,13 +22,18 @@ CMAKE := cmake -G Ninja --log-level=WARNING
 WITH_PYTHON := -DPOSTERITY_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(PYTHON))
 PACKAGE := PYTHONPATH=$(abspath build/python)
 
-.PHONY: fuzz all demo test lint test-plain test-sanitized test-install bench format clean test-tools
+.PHONY: fuzz all mpi demo test lint test-plain test-sanitized test-install bench format clean test-tools
 .NOTPARALLEL:
 
 all:
 	@tools/install-packages build
 	@[ -f build/build.ninja ] || $(CMAKE) -B build
 	@cmake --build build -j $(JOBS) --target posterity posterity_shared
+
+mpi:
+	@tools/install-packages build mpi
+	@$(CMAKE) -B build -DPOSTERITY_MPI=ON
+	@$(MAKE) --no-print-directory all
 
 demo: all
 	build/posterity sample examples/coin.stan --data examples/coin.json --output build/coin-fit --overwrite
@@ -42,8 +48,8 @@ $(VENV)/installed: requirements.txt
 	@touch $@
 
 test-tools: $(VENV)/installed
-	@tools/install-packages build test
-	@$(CMAKE) -B build -DPOSTERITY_TESTS=ON -DPOSTERITY_WERROR=ON $(WITH_PYTHON)
+	@tools/install-packages build mpi test
+	@$(CMAKE) -B build -DPOSTERITY_TESTS=ON -DPOSTERITY_MPI=ON -DPOSTERITY_WERROR=ON $(WITH_PYTHON)
 
 lint: test-tools
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
@@ -65,7 +71,7 @@ test-plain: test-tools
 	$(PYTHON) -m pytest -q tests/install/test_c_install.py
 
 test-sanitized: test-tools
-	@$(CMAKE) -B build/sanitized -DPOSTERITY_TESTS=ON -DPOSTERITY_SANITIZE=ON
+	@$(CMAKE) -B build/sanitized -DPOSTERITY_TESTS=ON -DPOSTERITY_MPI=ON -DPOSTERITY_SANITIZE=ON
 	$(call run-tests,build/sanitized)
 
 test-install: test-tools

@@ -54,6 +54,11 @@ typedef struct {
 PosterityData *posterity_data_create(PosterityError *error);
 void posterity_data_free(PosterityData *data);
 
+/* From here on, large arrays of these data and of their models lie in nameless files in the folder, as far as it has
+ * room, and take memory only while they are used. Such data and models serve one thread at a time. NULL is no folder.
+ */
+bool posterity_data_spill(PosterityData *data, const char *folder, PosterityError *error);
+
 /* Adds the variables of a file in Stan's JSON format, or the columns of a CSV or TSV file. */
 bool posterity_data_read(PosterityData *data, const char *path, PosterityError *error);
 /* Adds a variable from text such as "theta=0.5" or "beta=[1, 2]". */
@@ -84,6 +89,17 @@ bool posterity_data_select(PosterityData *data, const char *name, size_t count, 
 
 typedef struct PosterityModel PosterityModel;
 
+/* Processes that run the same build, and a way for them to talk, such as MPI; see docs/large-data.md. Bytes arrive in
+ * order, each call returns once its bytes may be used again, and a call that fails must end all the processes. */
+typedef struct {
+    int rank, count; /* the count is at least 2 */
+    void *context;
+    void (*send)(void *context, int to, const void *bytes, size_t size);
+    void (*receive)(void *context, int from, void *bytes, size_t size);
+    void (*broadcast)(void *context, void *bytes, size_t size); /* from rank 0; every rank calls it */
+    const char *scratch; /* NULL, or the folder into which posterity_resume spills the data */
+} PosterityRanks;
+
 /* Zeros are the defaults. */
 typedef struct {
     uint64_t seed;               /* for random draws in transformed data */
@@ -91,7 +107,15 @@ typedef struct {
     /* Receives each line that the program prints, from any thread. */
     void (*print)(void *context, const char *line);
     void *print_context;
+    /* On rank 0, lets the other ranks share the model's rows or chains. They must outlive the model and its fits, and
+     * all models with the same ranks serve one thread at a time. */
+    const PosterityRanks *ranks;
 } PosterityModelOptions;
+
+/* What the ranks other than 0 call, with their own `ranks` and perhaps `print`. It returns once rank 0 has freed its
+ * models and dismissed them. After a failure the others would wait for ever, so end them all. */
+bool posterity_ranks_serve(const PosterityModelOptions *options, PosterityError *error);
+void posterity_ranks_dismiss(const PosterityRanks *ranks);
 
 /* The data and the options may be NULL. The model does not see what is added to the data later. */
 PosterityModel *posterity_model_create(PosterityProgram *program, PosterityData *data,

@@ -14,11 +14,24 @@ PosterityData *posterity_data_create(PosterityError *error) {
     return data;
 }
 
-void posterity_data_free(PosterityData *data) {
+void data_release(PosterityData *data) {
     if (!data || --data->owners > 0)
         return;
     dataset_free(&data->dataset);
     free(data);
+}
+
+/* Models have copied the columns of their matrices, and never needed some of the others. */
+void posterity_data_free(PosterityData *data) {
+    if (data)
+        dataset_keep_lent(&data->dataset);
+    data_release(data);
+}
+
+bool posterity_data_spill(PosterityData *data, const char *folder, PosterityError *error) {
+    Arena *arena = &data->dataset.arena;
+    arena->spill = folder ? arena_text(arena, folder, strlen(folder)) : NULL;
+    return arena->spill || !folder || no_memory(inner_error(error));
 }
 
 bool posterity_data_read(PosterityData *data, const char *path, PosterityError *error) {

@@ -74,7 +74,7 @@ static bool is_fit_file(const char *name) {
     if (fnmatch("chain-[1-9]*.csv", name, 0) == 0)
         return strcmp(name + 6 + strspn(name + 6, "0123456789"), ".csv") == 0;
     return !strcmp(name, FIT_RECORD) || !strcmp(name, FIT_PROGRAM) || !strcmp(name, FIT_DATA) ||
-           !strcmp(name, FIT_CONFIG);
+           !strcmp(name, FIT_BINARY_DATA) || !strcmp(name, FIT_CONFIG);
 }
 
 typedef bool FileAction(const char *file, const char *name, const char *other_folder);

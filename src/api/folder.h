@@ -10,6 +10,7 @@
 #define FIT_RECORD "fit.json"
 #define FIT_PROGRAM "model.stan"
 #define FIT_DATA "data.json"
+#define FIT_BINARY_DATA "data.bin"
 #define FIT_CONFIG "chain-1_config.json"
 #define FIT_CHAIN "chain-%zu.csv"
 #define FIT_RESUME ".resume" /* a folder within, for as long as the run is unfinished */

@@ -29,7 +29,8 @@ PosterityModel *load_model(const char *folder, const Json *record, const char *n
     PosterityProgram *program = load_program(program_path.text, name, error);
     PosterityData *data = program ? posterity_data_create(error) : NULL;
     options.seed = json_as_count(json_get(record, "seed"));
-    PosterityModel *model = data && posterity_data_read(data, data_path.text, error)
+    PosterityModel *model = data && posterity_data_spill(data, options.ranks ? options.ranks->scratch : NULL, error) &&
+                                    posterity_data_read(data, data_path.text, error)
                                 ? posterity_model_create(program, data, &options, error)
                                 : NULL;
     posterity_data_free(data);

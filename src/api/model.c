@@ -4,6 +4,12 @@
 #include "api/objects.h"
 #include "model/data/bind.h"
 
+void model_set_data_aside(PosterityModel *model) {
+    dataset_set_aside(&model->dataset);
+    if (model->data)
+        dataset_set_aside(&model->data->dataset);
+}
+
 PosterityModel *posterity_model_create(PosterityProgram *program, PosterityData *data,
                                        const PosterityModelOptions *options, PosterityError *error) {
     PosterityModel *model = malloc(sizeof *model);
@@ -11,8 +17,10 @@ PosterityModel *posterity_model_create(PosterityProgram *program, PosterityData 
         return no_memory(inner_error(error));
     *model = (PosterityModel){.owners = 1, .program = program, .data = data};
     program->owners++;
-    if (data)
+    if (data) {
         data->owners++;
+        model->dataset.arena.spill = data->dataset.arena.spill;
+    }
     if (options) {
         const char *set = options->instruction_set;
         model->options = (ModelOptions){
@@ -20,11 +28,17 @@ PosterityModel *posterity_model_create(PosterityProgram *program, PosterityData 
             .print = options->print,
             .print_context = options->print_context,
             .instruction_set = set ? arena_text(&model->dataset.arena, set, strlen(set)) : NULL,
+            .ranks = inner_ranks(options->ranks),
         };
     }
-    if (data_bind(&model->dataset, program->tree, data ? &data->dataset : NULL, NULL, inner_error(error)))
+    if (data_bind(&model->dataset, program->tree, data ? &data->dataset : NULL, NULL, inner_error(error))) {
+        if (data)
+            dataset_lend(&data->dataset, &model->dataset);
+        model_set_data_aside(model);
         model->compiled =
             model_create(program->tree, data ? &model->dataset : NULL, &model->options, inner_error(error));
+        model_set_data_aside(model);
+    }
     if (model->compiled)
         return model;
     posterity_model_free(model);
@@ -37,7 +51,7 @@ void posterity_model_free(PosterityModel *model) {
     if (model->compiled)
         model_free(model->compiled);
     dataset_free(&model->dataset);
-    posterity_data_free(model->data);
+    data_release(model->data);
     posterity_program_free(model->program);
     free(model);
 }

@@ -31,6 +31,12 @@ struct PosterityModel {
 
 _Static_assert(sizeof(Error) == sizeof(PosterityError), "the public error is the internal one");
 
+_Static_assert(sizeof(Ranks) == sizeof(PosterityRanks), "and so are the public ranks");
+
+static inline const Ranks *inner_ranks(const PosterityRanks *ranks) {
+    return (const Ranks *)ranks;
+}
+
 static inline Error *inner_error(PosterityError *error) {
     return (Error *)error;
 }
@@ -41,6 +47,11 @@ static inline PosterityError *public_error(Error *error) {
 
 /* Returns NULL. */
 void *no_memory(Error *error);
+
+/* For a model's share in its data. Accepts NULL. */
+void data_release(PosterityData *data);
+/* Gives back the memory of the model's data, if they lie in files. */
+void model_set_data_aside(PosterityModel *model);
 
 /* Hands text to the public caller, or reports that memory ran out. */
 char *public_text(Text *text, PosterityError *error);

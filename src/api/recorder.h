@@ -5,7 +5,7 @@
 #include "api/objects.h"
 
 typedef struct {
-    const PosterityModel *model;
+    PosterityModel *model;
     PosterityFolder *folder; /* NULL if the run cannot be resumed */
     Json *settings;
     PosterityRun run; /* the caller's */

@@ -5,6 +5,7 @@
 #include "api/job.h"
 #include "api/metropolis.h"
 #include "api/recorder.h"
+#include "api/serve.h"
 #include "fit/predict.h"
 #include "infer/metropolis/walk.h"
 
@@ -107,7 +108,10 @@ static PosterityFit *sample_chains(PosterityModel *model, const PosteritySampleO
         inner.prepare = recorder_prepare;
         inner.resume = recorder->resumed;
     }
+    const char *sharing = ranks_enlist(model, &inner);
     Draws *draws = sample_model(model->compiled, &inner, inner_error(error));
+    if (draws && sharing)
+        draws_note(draws, "With %d ranks, %s.", model->options.ranks->count, sharing);
     free(starts);
     return draws ? fit_of_draws(model, draws, &run, error) : NULL;
 }
@@ -146,6 +150,7 @@ PosterityFit *sample_recorded(PosterityModel *model, const PosteritySampleOption
         recording.thin = 1;
     if (!(recording.checkpoint_seconds > 0))
         recording.checkpoint_seconds = SAMPLE_CHECKPOINT_SECONDS;
+    model_gradient_cost(model->compiled); /* plans it, which is no sign of a long run */
     Recorder recorder = {.model = model,
                          .folder = recording.folder,
                          .settings = json_record(),

@@ -6,6 +6,7 @@
 #include "api/record.h"
 #include "api/recorder.h"
 #include "base/threads.h"
+#include "io/binary_data.h"
 #include "io/stan_json.h"
 #include "model/split.h"
 
@@ -56,12 +57,19 @@ static void write_chain(Writer *writer, size_t chain) {
     finish_file(writer, &file);
 }
 
-static void write_inputs(Writer *writer, const PosterityModel *model) {
+static void write_inputs(Writer *writer, PosterityModel *model) {
     Text text = {0};
     program_write(&text, model->program);
     write_file(writer, FIT_PROGRAM, &text);
-    stan_json_write(&text, &model->dataset);
+    stan_json_write_small(&text, &model->dataset);
     write_file(writer, FIT_DATA, &text);
+    if (binary_data_needed(&model->dataset)) {
+        Path path = path_in(writer->place.text, FIT_BINARY_DATA);
+        OutputFile file = file_create(path.text);
+        binary_data_write(&file, &model->dataset);
+        finish_file(writer, &file);
+    }
+    model_set_data_aside(model);
 }
 
 static void write_part(void *context, size_t part, int member) {

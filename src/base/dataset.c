@@ -42,15 +42,32 @@ const char *dataset_advice(Arena *arena, const Dataset *dataset, const char *nam
     return miss.best ? arena_format(arena, "; did you mean '%s'?", miss.best) : list;
 }
 
+void dataset_lend(Dataset *owner, const Dataset *borrower) {
+    for (size_t b = 0; b < owner->blocks.count; b++) {
+        DataBlock *block = &owner->blocks.items[b];
+        for (size_t i = 0; block->bulk.size >= BULK_BYTES && i < borrower->items.count; i++)
+            if (borrower->items.items[i].values == block->bulk.bytes)
+                block->lent = true;
+    }
+}
+
+void dataset_keep_lent(Dataset *owner) {
+    for (size_t b = 0; b < owner->blocks.count; b++)
+        if (owner->blocks.items[b].bulk.size >= BULK_BYTES && !owner->blocks.items[b].lent)
+            bulk_free(&owner->blocks.items[b].bulk);
+}
+
 void dataset_set_aside(Dataset *dataset) {
+    if (!dataset->arena.spill)
+        return;
     for (size_t i = 0; i < dataset->blocks.count; i++)
-        bulk_set_aside(&dataset->blocks.items[i]);
+        bulk_set_aside(&dataset->blocks.items[i].bulk);
     arena_set_aside(&dataset->arena);
 }
 
 void dataset_free(Dataset *dataset) {
     for (size_t i = 0; i < dataset->blocks.count; i++)
-        bulk_free(&dataset->blocks.items[i]);
+        bulk_free(&dataset->blocks.items[i].bulk);
     arena_free(&dataset->arena);
     *dataset = (Dataset){0};
 }

@@ -1,6 +1,7 @@
 /* Named arrays of numbers: a model's data or starting values, whatever they were read from. */
 #pragma once
 
+#include <stdatomic.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -78,6 +79,12 @@ typedef struct {
     Labels columns;
 } ColumnChoice;
 
+/* The values of a table's column. */
+typedef struct {
+    Bulk bulk;
+    atomic_bool lent; /* to an item of another dataset */
+} DataBlock;
+
 /* Starts as `{0}`; dataset_free releases the arena, which holds the items, and the blocks. */
 typedef struct {
     Arena arena;
@@ -86,7 +93,7 @@ typedef struct {
     LIST(TableColumn) columns; /* become items only when a program asks for them; see model/data/bind.h */
     LIST(ColumnChoice) choices;
     LIST(const char *) notes;
-    LIST(Bulk) blocks;
+    LIST(DataBlock) blocks;
 } Dataset;
 
 /* NULL when there is no such item, or no dataset. */
@@ -96,7 +103,12 @@ const char *dataset_fault(const Dataset *dataset, const char *name);
 size_t dataset_missing(const Dataset *dataset); /* values, in all items */
 /* To follow the news that a name is not there: "; did you mean ...?", the columns that are, or "". */
 const char *dataset_advice(Arena *arena, const Dataset *dataset, const char *name);
-void dataset_set_aside(Dataset *dataset); /* as arena_set_aside does */
+/* Notes which of the owner's large blocks the borrower's items point to. Threads may do so at once. */
+void dataset_lend(Dataset *owner, const Dataset *borrower);
+/* Frees the other large blocks, after which the owner's columns keep only their names and labels. */
+void dataset_keep_lent(Dataset *owner);
+/* Gives back the memory of all that lies in files. */
+void dataset_set_aside(Dataset *dataset);
 void dataset_free(Dataset *dataset);
 
 /* As a spreadsheet numbers it. */

@@ -4,6 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/error.h"
+
 /* Each call returns once its bytes may be used again, and ends the job rather than fail. */
 typedef struct {
     int rank, count;
@@ -11,6 +13,7 @@ typedef struct {
     void (*send)(void *context, int to, const void *bytes, size_t size);
     void (*receive)(void *context, int from, void *bytes, size_t size);
     void (*broadcast)(void *context, void *bytes, size_t size); /* from rank 0 */
+    const char *scratch; /* NULL, or a folder where rank 0 keeps the data that it does not compute with */
 } Ranks;
 
 typedef enum {
@@ -26,9 +29,8 @@ typedef struct {
     uint64_t kind, subject, lanes;
 } RankOrder;
 
-static inline void ranks_order(const Ranks *ranks, RankOrder order) {
-    ranks->broadcast(ranks->context, &order, sizeof order);
-}
+void ranks_order(const Ranks *ranks, RankOrder order);
+RankOrder ranks_await_order(const Ranks *ranks, Trap *trap);
 
 /* Of `items` that are shared out in runs, the first that a rank has. Rank 0 never goes without. */
 static inline size_t ranks_first(const Ranks *ranks, int rank, size_t items) {
@@ -39,7 +41,7 @@ static inline int ranks_owner(const Ranks *ranks, size_t item, size_t items) {
     return (int)(item * (size_t)ranks->count / items);
 }
 
-/* Between rank 0 and another, in the direction from `sender`. Both make the same call, so a layout is stated once. */
+/* Both ranks make the same call, so a layout is stated once. */
 static inline void ranks_transfer(const Ranks *ranks, int sender, int receiver, void *bytes, size_t size) {
     if (ranks->rank == sender)
         ranks->send(ranks->context, receiver, bytes, size);

@@ -126,6 +126,14 @@ int save_and_show(const Fitting *fitting, const PosterityFit *fit, PosterityFold
 void print_manual(const Command *const *commands);
 void print_completion(const Command *const *commands);
 
+/* ---- ranks.c ---- */
+
+/* Runs the command, unless this process is to serve another rank that does. Returns the exit status. */
+int ranks_run(int (*command)(int argc, const char **argv), int argc, const char **argv);
+const PosterityRanks *ranks_in_use(void); /* NULL for one process */
+/* Names the folder from which the run can be resumed, should the job be ended. Accepts NULL. */
+void ranks_note_folder(const PosterityFolder *folder);
+
 /* ---- terminal.c ---- */
 
 /* Returns EXIT_FAILED. */

@@ -52,6 +52,7 @@ void inputs_read_options(Inputs *inputs, Invocation *call) {
         .seed = (uint64_t)option_whole(call, "seed", inputs->seed, 0, LLONG_MAX, new_seed()),
         .instruction_set = set,
         .print = show_printed,
+        .ranks = ranks_in_use(),
     };
 }
 
@@ -115,7 +116,7 @@ static bool use_list(PosterityData *data, const char *text, ListUse *use, Poster
 
 PosterityData *read_data(const Inputs *inputs, PosterityError *error) {
     PosterityData *data = posterity_data_create(error);
-    bool good = data;
+    bool good = data && (!ranks_in_use() || posterity_data_spill(data, ranks_in_use()->scratch, error));
     for (Option path = inputs->data; good && path && *path; path++)
         good = posterity_data_read(data, *path, error);
     for (Option text = inputs->set; good && text && *text; text++)

@@ -62,7 +62,7 @@ static void report_lost_page(int number) {
 int main(int argc, char **argv) {
     signal(SIGXFSZ, SIG_IGN); /* a file past its limit is then an error like a full disk */
     signal(SIGBUS, report_lost_page);
-    int status = dispatch(argc, (const char **)argv);
+    int status = ranks_run(dispatch, argc, (const char **)argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         perror("error: cannot write the results");
         status = EXIT_FAILED;

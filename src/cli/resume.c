@@ -17,8 +17,9 @@ static int run_resume(Invocation *call) {
 
     PosterityError error;
     PosterityFolder *folder = posterity_folder_claim(call->operands[0], POSTERITY_FOLDER_RESUME, &error);
-    PosterityFit *fit =
-        folder ? posterity_resume(folder, &run, &(PosterityModelOptions){.print = show_printed}, &error) : NULL;
+    ranks_note_folder(folder);
+    PosterityModelOptions options = {.print = show_printed, .ranks = ranks_in_use()};
+    PosterityFit *fit = folder ? posterity_resume(folder, &run, &options, &error) : NULL;
     progress_end(&bar);
     int status = fit ? save_and_show(&fitting, fit, folder, run.threads, bar.start) : show_error(&error);
     posterity_fit_free(fit);

@@ -15,6 +15,7 @@ static PosterityFit *sample(PosterityModel *model, const PosterityRun *run, cons
     const Settings *own = settings;
     PosteritySampleOptions options = own->options;
     options.run = *run;
+    ranks_note_folder(own->recording.folder);
     return posterity_sample_recorded(model, &options, &own->recording, error);
 }
 

@@ -17,7 +17,7 @@ struct Shipment {
 typedef struct {
     Kernel kernel;
     uint32_t read_rows;
-    InstructionSet instructions;
+    Means means;
 } Manifest;
 
 /* One kernel on its way from rank 0 to another. Both ends make the same calls. */
@@ -103,15 +103,14 @@ static Step moved_step(Arena *arena, struct Reads *reads, const Step *step, Oper
     return moved;
 }
 
-static void send_kernel(Arena *arena, const Kernel *kernel, struct Reads *reads, const Ranks *ranks,
-                        InstructionSet instructions) {
+static void send_kernel(Arena *arena, const Kernel *kernel, struct Reads *reads, const Ranks *ranks, Means means) {
     Operand operands[PRIMITIVE_ARITY_MAX + 1];
     for (uint32_t i = 0; i < kernel->step_count; i++)
         moved_step(arena, reads, &kernel->steps[i], operands);
     ranks_order(ranks, (RankOrder){ORDER_TAKE_KERNEL, (uintptr_t)reads, 0});
     for (int to = 1; to < ranks->count; to++) {
         Crate crate = crate_for(ranks, to, arena, kernel);
-        carry(&crate, &(Manifest){*kernel, reads->rows, instructions}, sizeof(Manifest));
+        carry(&crate, &(Manifest){*kernel, reads->rows, means}, sizeof(Manifest));
         for (uint32_t i = 0; i < kernel->step_count; i++) {
             Step step = moved_step(arena, reads, &kernel->steps[i], operands);
             carry_step(&crate, &step);
@@ -119,12 +118,12 @@ static void send_kernel(Arena *arena, const Kernel *kernel, struct Reads *reads,
     }
 }
 
-const Shipment *shipment_send(Arena *arena, const Plan *plan, const Ranks *ranks, InstructionSet instructions) {
+const Shipment *shipment_send(Arena *arena, const Plan *plan, const Ranks *ranks, Means means) {
     Shipment *shipment = ARENA_NEW(arena, Shipment, 1);
     *shipment = (Shipment){plan, ranks, ARENA_NEW(arena, struct Reads, plan->kernels.count)};
     for (size_t k = 0; k < plan->kernels.count; k++)
         if (kernel_is_portable(&plan->kernels.items[k]))
-            send_kernel(arena, &plan->kernels.items[k], &shipment->reads[k], ranks, instructions);
+            send_kernel(arena, &plan->kernels.items[k], &shipment->reads[k], ranks, means);
     return shipment;
 }
 
@@ -184,10 +183,13 @@ static void take_kernel(Depot *depot, uint64_t subject) {
     LIST_PUSH(arena, arrival->plan.tape, (Instruction){.code = CODE_END});
 }
 
-static void run_arrival(const Depot *depot, Arrival *arrival, int lanes) {
+static void run_arrival(Depot *depot, Arrival *arrival, int lanes) {
     Machine **machine = &arrival->machines[lanes == 8];
     if (!*machine) {
-        InstructionSet asked = arrival->manifest.instructions, best = instruction_set_best();
+        InstructionSet asked = arrival->manifest.means.instructions, best = instruction_set_best();
+        int threads = arrival->manifest.means.threads;
+        if (!depot->team)
+            depot->team = team_create(threads < threads_available() ? threads : threads_available());
         *machine = machine_create(&arrival->arena, &arrival->plan, lanes, asked < best ? asked : best);
         (*machine)->kernels[0].division =
             division_create(&arrival->arena, arrival->plan.kernels.items, lanes, depot->team, depot->ranks);
@@ -223,4 +225,5 @@ void depot_serve(Depot *depot, RankOrder order) {
 void depot_free(Depot *depot) {
     while (depot->arrivals)
         drop_arrival(&depot->arrivals);
+    team_free(depot->team);
 }

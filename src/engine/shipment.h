@@ -4,16 +4,22 @@
 
 #include "engine/engine.h"
 
+/* What rank 0 was asked to use. The other ranks use no more, and no more than they have. */
+typedef struct {
+    InstructionSet instructions;
+    int threads;
+} Means;
+
 /* On rank 0. Sends out the plan's portable kernels; the arena has a trap. */
-const Shipment *shipment_send(Arena *arena, const Plan *plan, const Ranks *ranks, InstructionSet instructions);
+const Shipment *shipment_send(Arena *arena, const Plan *plan, const Ranks *ranks, Means means);
 /* The other ranks forget them. Accepts NULL. */
 void shipment_recall(const Shipment *shipment);
 
-/* On the other ranks: the kernels that have arrived. Starts with its first three fields. */
+/* On the other ranks: the kernels that have arrived. Starts with its ranks and its trap. */
 typedef struct {
     const Ranks *ranks;
-    Team *team;
     Trap *trap;
+    Team *team;
     struct Arrival *arrivals;
 } Depot;
 

@@ -1,6 +1,6 @@
 /* A checkpoint is all that decides a run's later draws, with the rows made since the one before. */
 #include "base/hash.h"
-#include "fit/run.h"
+#include "fit/chain_state.h"
 
 static size_t count_bytes(Journal *journal, const char *text) {
     size_t length = journal->reading ? 0 : strlen(text);
@@ -22,28 +22,8 @@ static void transfer_notes(Journal *journal, Draws *draws) {
     }
 }
 
-static void transfer_metric(Run *run, Chain *chain) {
-    Journal *journal = &run->journal;
-    size_t dimension = run->draws->dimension;
-    Metric metric = journal->reading ? (Metric){0} : *chain->metric;
-    size_t kind = metric.kind, rank = metric.rank;
-    JOURNAL_FIELD(journal, kind);
-    JOURNAL_FIELD(journal, rank);
-    if (!journal_seal(journal, kind <= METRIC_DENSE && rank <= dimension && rank <= METRIC_RANK_MAX))
-        return;
-    if (journal->reading) {
-        metric = metric_create(&run->arena, dimension, rank);
-        metric.kind = (MetricKind)kind;
-        metric.rank = rank;
-        chain->metric = arena_copy(&run->arena, &metric, 1, sizeof metric);
-    }
-    journal_transfer(journal, metric.scale, metric.quads * sizeof(Quad));
-    journal_transfer(journal, metric.columns, 4 * quads_for(rank) * metric.quads * sizeof(Quad));
-    journal_transfer(journal, metric.stretch, quads_for(rank) * sizeof(Quad));
-}
-
 /* What warm-up settled. */
-static void transfer_tuning(Run *run) {
+static void transfer_settled(Run *run) {
     Journal *journal = &run->journal;
     Draws *draws = run->draws;
     JOURNAL_FIELD(journal, run->constant);
@@ -52,38 +32,8 @@ static void transfer_tuning(Run *run) {
     JOURNAL_FIELD(journal, draws->warmup_iterations);
     JOURNAL_FIELD(journal, draws->warmup_evaluations);
     JOURNAL_FIELD(journal, draws->target_acceptance);
-    for (size_t c = 0; run->ensemble && c < draws->chains && !journal->failure; c++) {
-        Chain *chain = ensemble_chain(run->ensemble, c);
-        const Metric *neighbour = c ? ensemble_chain(run->ensemble, c - 1)->metric : NULL;
-        size_t shared = chain->metric == neighbour;
-        JOURNAL_FIELD(journal, shared);
-        JOURNAL_FIELD(journal, chain->step);
-        JOURNAL_FIELD(journal, chain->max_depth);
-        JOURNAL_FIELD(journal, run->ensemble->slots[c].temperature);
-        journal_seal(journal, chain->max_depth <= run->options.max_depth && (neighbour || !shared));
-        if (shared)
-            chain->metric = neighbour;
-        else
-            transfer_metric(run, chain);
-    }
-}
-
-static void transfer_stream(Journal *journal, Random *random) {
-    JOURNAL_FIELD(journal, random->counter);
-    JOURNAL_FIELD(journal, random->block);
-    JOURNAL_FIELD(journal, random->left);
-    journal_seal(journal, random->left <= sizeof random->block / sizeof *random->block);
-}
-
-static void transfer_chain(Journal *journal, ChainSlot *slot, size_t dimension) {
-    Point *point = slot->chain.current;
-    transfer_stream(journal, &slot->chain.random);
-    journal_transfer(journal, point->position, dimension * sizeof(double));
-    journal_transfer(journal, point->gradient, dimension * sizeof(double));
-    JOURNAL_FIELD(journal, point->log_density);
-    JOURNAL_FIELD(journal, slot->evaluations);
-    JOURNAL_FIELD(journal, slot->iterations);
-    JOURNAL_FIELD(journal, slot->divergences);
+    for (size_t c = 0; run->ensemble && c < draws->chains && !journal->failure; c++)
+        transfer_tuning(journal, run, c, c == 0, &run->arena);
 }
 
 static void transfer_hastings(Journal *journal, Hastings *chains, size_t dimension) {
@@ -110,14 +60,8 @@ static void transfer_state(Run *run) {
         generator_recall(run->generator, &rejections);
     if (run->metropolis)
         transfer_hastings(journal, metropolis_chains(run->metropolis), draws->dimension);
-    for (size_t c = 0; c < draws->chains; c++) {
-        if (run->ensemble)
-            transfer_chain(journal, &run->ensemble->slots[c], draws->dimension);
-        if (run->gibbs) {
-            transfer_stream(journal, gibbs_stream(run->gibbs, c));
-            journal_transfer(journal, gibbs_values(run->gibbs, c), run->held * sizeof(double));
-        }
-    }
+    for (size_t c = 0; c < draws->chains; c++)
+        transfer_progress(journal, run, c);
 }
 
 static bool transfer_rows(Run *run, DrawTable *table, size_t size, size_t first, size_t end, Error *error) {
@@ -143,7 +87,7 @@ static bool transfer(Run *run, Error *error) {
         uint64_t found = identity(run);
         JOURNAL_FIELD(journal, found);
         journal_seal(journal, found == identity(run));
-        transfer_tuning(run);
+        transfer_settled(run);
         size_t rows = run->options.keep_warmup ? run_rows(run, draws->warmup_iterations) : 0;
         if (journal_seal(journal, true) && !transfer_rows(run, &draws->warmup, rows, 0, rows, error))
             return false;

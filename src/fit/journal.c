@@ -36,6 +36,12 @@ void journal_append(Journal *journal) {
     require(journal, journal->file && fseeko(journal->file, end_of_entries(journal), SEEK_SET) == 0);
 }
 
+void journal_use(Journal *journal, FILE *stream, bool reading) {
+    journal->file = stream;
+    journal->reading = reading;
+    require(journal, stream);
+}
+
 void journal_transfer(Journal *journal, void *bytes, size_t size) {
     if (journal->failure || size == 0)
         return;

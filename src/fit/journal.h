@@ -22,6 +22,9 @@ bool journal_next(Journal *journal);
 /* Starts to write an entry, after those that were read. */
 void journal_append(Journal *journal);
 
+/* For a stream of the caller's, which has one entry and no length. NULL is a failure to open it. */
+void journal_use(Journal *journal, FILE *stream, bool reading);
+
 void journal_transfer(Journal *journal, void *bytes, size_t size);
 #define JOURNAL_FIELD(journal, field) journal_transfer(journal, &(field), sizeof(field))
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "fit/run.h"
+#include "fit/relay.h"
 
 /* Lanes wait for one another at a round's end, which in shorter rounds would cost over a few percent. */
 enum { ROUND_ITERATIONS_MIN = 50, TRIAL_ROWS = 512 };
@@ -47,7 +47,7 @@ void run_observe(void *context, size_t chain_index, size_t iteration) {
     const Run *run = context;
     const Chain *chain = ensemble_chain(run->ensemble, chain_index);
     size_t row;
-    if (row_of(run, iteration, &row)) {
+    if (row_of(run, run->leg_start + iteration, &row)) {
         const Draws *draws = run->draws;
         size_t place = chain_index * run->table->rows + run->first + row;
         run->table->values[place] = ensemble_log_density(run->ensemble, chain_index) + run->constant;
@@ -146,7 +146,8 @@ static bool advance(Run *run, size_t iterations, Error *error) {
     if (!run->ensemble)
         return !run->gibbs || sweep_chains(run, iterations, error);
     size_t expected = run->planned - ensemble_iterations(run->ensemble) / run->draws->chains;
-    return ensemble_advance(run->ensemble, iterations, expected, error);
+    return run->options.ranks ? relay_advance(run, iterations, expected, error)
+                              : ensemble_advance(run->ensemble, iterations, expected, error);
 }
 
 /* Makes the model's columns of the round's rows. */

@@ -37,7 +37,8 @@ typedef struct {
      * points wait in the buffer, `count` to a chain, until the model's columns are made from them. */
     DrawTable *table;
     size_t first, count, buffer_rows;
-    size_t skipped; /* iterations of this round before its first row */
+    size_t skipped;   /* iterations of this round before its first row */
+    size_t leg_start; /* and before those that the ensemble is counting; see relay.c */
     double *buffer;
     size_t held; /* how many discrete values the Gibbs steps hold for each chain */
     double *held_buffer;
@@ -57,6 +58,12 @@ typedef struct {
 static inline size_t run_rows(const Run *run, size_t iterations) {
     return (iterations + (size_t)run->options.thin - 1) / (size_t)run->options.thin;
 }
+
+/* ---- run.c ---- */
+
+/* The run starts as zeros, but for its attempt and its noncentring. It needs run_close either way. */
+bool run_open(Run *run, const Model *model, const SampleOptions *options, Error *error);
+void run_close(Run *run);
 
 /* ---- record.c ---- */
 

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "fit/extend.h"
-#include "fit/keep.h"
 #include "fit/run.h"
 #include "fit/trouble.h"
 #include "infer/mcmc/starts.h"
@@ -11,7 +10,7 @@
 
 _Static_assert((int)SAMPLE_DEPTH_LIMIT <= (int)NUTS_DEPTH_LIMIT, "NUTS must have room for the deepest tree");
 
-enum { BUFFER_VALUES = 1 << 22, GIBBS_WARMUP = 200, METROPOLIS_WARMUP = 1000 };
+enum { GIBBS_WARMUP = 200, METROPOLIS_WARMUP = 1000 };
 
 static bool check_options(const SampleOptions *options, Error *error) {
     if (options->chains < 1 || options->chains > SAMPLE_CHAINS_LIMIT)
@@ -34,33 +33,6 @@ static bool check_options(const SampleOptions *options, Error *error) {
     return true;
 }
 
-static bool open_density(void *context, int member, int lanes, Density *density, Error *error) {
-    Run *run = context;
-    ModelRunner *runner = generator_runner(run->generator, member, lanes, error);
-    if (!runner)
-        return false;
-    runner_share_rows(runner, run->options.threads / run->ensemble->options.threads, run->sharing == ROWS_FOR_RANKS);
-    *density = runner_density(runner);
-    if (!run->noncentring)
-        return true;
-    noncentred_free(run->workspaces[member]);
-    Noncentred *workspace = run->workspaces[member] = noncentred_create(run->noncentring, *density, error);
-    if (workspace)
-        *density = noncentred_density(workspace);
-    return workspace != NULL;
-}
-
-static bool seat_chains(void *context, int member, size_t first, bool move, Error *error) {
-    const Run *run = context;
-    GibbsBatch batch = {generator_runner(run->generator, member, run->ensemble->lanes, error), member, first};
-    const double *points[LANES_MAX];
-    for (size_t l = 0; l < LANES_MAX && first + l < run->draws->chains; l++)
-        points[l] = (const double *)ensemble_chain(run->ensemble, first + l)->current->position;
-    if (!move)
-        gibbs_load(run->gibbs, batch);
-    return !move || gibbs_sweep(run->gibbs, batch, points, error);
-}
-
 static bool pin_start(void *context, size_t chain, double *point, Error *error) {
     const Run *run = context;
     const Dataset *values = run->options.init_count ? run->options.inits[chain % run->options.init_count] : NULL;
@@ -77,26 +49,6 @@ static bool pin_start(void *context, size_t chain, double *point, Error *error) 
 
 static void explain_start(void *context, const double *point, Error *reason) {
     model_explain(((Run *)context)->model, point, reason);
-}
-
-static size_t first_draws(const Run *run) {
-    return run->options.draws == SAMPLE_AUTOMATIC ? SAMPLE_DRAWS : run_rows(run, (size_t)run->options.draws);
-}
-
-static void create_chains(Run *run) {
-    const SampleOptions *options = &run->options;
-    run->sharing = model_row_sharing(run->model);
-    run->ensemble = ensemble_create(&run->arena, &(EnsembleOptions){.sampler = options->sampler,
-                                                                    .dimension = run->draws->dimension,
-                                                                    .chains = run->draws->chains,
-                                                                    .seed = options->seed,
-                                                                    .max_depth = options->max_depth,
-                                                                    .threads = run->sharing ? 1 : options->threads,
-                                                                    .context = run,
-                                                                    .open = open_density,
-                                                                    .observe = run_observe,
-                                                                    .seat = run->gibbs ? seat_chains : NULL,
-                                                                    .poll = run_poll});
 }
 
 static void report_tuning(Run *run) {
@@ -174,42 +126,6 @@ static bool draw_wanted(Run *run, Error *error) {
     return good;
 }
 
-/* Makes all that the chains work with. Returns the driver's runner, or NULL on failure. */
-static ModelRunner *equip(Run *run, Error *error) {
-    const SampleOptions *options = &run->options;
-    Draws *draws = run->draws;
-    const size_t *sources = options->keep ? keep_variables(draws, options->keep, error) : NULL;
-    if ((options->keep && !sources) || !draws_check_room(draws, run->wanted, error))
-        return NULL;
-    if (options->proposal.program && !(run->metropolis = metropolis_create(run->model, options, error)))
-        return NULL;
-    size_t row_values = draws->chains * draws->dimension;
-    if (model_discrete_obstacle(run->model))
-        model_discrete(run->model, &run->held);
-    run->buffer_rows = LANES_MAX + BUFFER_VALUES / (row_values + draws->chains * run->held + 2048);
-    if (run->held)
-        run->held_buffer = arena_take(&run->arena, run->buffer_rows * draws->chains * run->held, sizeof(double));
-    run->buffer = arena_take(&run->arena, run->buffer_rows * row_values, sizeof(double));
-    run->generator = generator_create(&run->arena, &(GeneratorOptions){run->model, options->seed, options->threads, run,
-                                                                       run_poll, run->held_buffer, sources});
-    ModelRunner *runner = generator_runner(run->generator, 0, LANES_MAX, error);
-    if (!runner)
-        return NULL;
-    run->constant = isfinite(runner_constant(runner)) ? runner_constant(runner) : 0;
-    if (run->noncentring) {
-        run->log_jacobians = arena_take(&run->arena, run->buffer_rows, sizeof(double));
-        run->own_workspace = noncentred_create(run->noncentring, runner_density(runner), error);
-    }
-    if (run->held)
-        run->gibbs = gibbs_create(&run->arena, run->model, draws->chains, options->threads, options->seed, error);
-    if (draws->dimension && !run->metropolis)
-        create_chains(run);
-    static const char *const files[] = CHECKPOINT_FILES;
-    if (options->checkpoints)
-        run->journal.path = arena_format(&run->arena, "%s/%s", options->checkpoints, files[run->attempt]);
-    return (run->noncentring && !run->own_workspace) || (run->held && !run->gibbs) ? NULL : runner;
-}
-
 static bool burn_in(Run *run, Error *error) {
     size_t steps = run->options.warmup == SAMPLE_AUTOMATIC ? METROPOLIS_WARMUP : (size_t)run->options.warmup;
     run->planned = steps + run->wanted * (size_t)run->options.thin;
@@ -231,12 +147,10 @@ static bool begin(Run *run, Error *error) {
         return false;
     double start = run->last_checkpoint = clock_seconds();
     run->next_progress = start + PROGRESS_SECONDS;
-    run->planned = run->wanted = first_draws(run);
-    ModelRunner *runner = equip(run, error);
-    if (!runner || !checkpoint_restore(run, error))
+    if (!checkpoint_restore(run, error))
         return false;
     if (run->checkpoints == 0) {
-        if (!start_from_seed(run, runner, error))
+        if (!start_from_seed(run, generator_runner(run->generator, 0, LANES_MAX, error), error))
             return false;
         run->draws->warmup_seconds = clock_seconds() - start;
     }
@@ -254,37 +168,6 @@ static bool finish(Run *run, Error *error) {
             return false;
     generator_report(run->generator, run->draws);
     return true;
-}
-
-static bool open_run(Run *run, const Model *model, const SampleOptions *options, Error *error) {
-    run->model = model;
-    run->options = *options;
-    run->trap.error = error;
-    run->arena.trap = &run->trap;
-    const Sampler *sampler = run->options.sampler = options->sampler ? options->sampler : &nuts_sampler;
-    int threads = options->threads > 0 ? options->threads : threads_available();
-    run->options.threads = threads < THREADS_LIMIT ? threads : THREADS_LIMIT;
-    size_t count;
-    const ModelColumn *columns = model_columns(model, &count);
-    run->draws = draws_create(columns, count, sampler->columns, sampler->column_count, (size_t)options->chains, error);
-    if (!run->draws)
-        return false;
-    run->draws->dimension = model_dimension(model);
-    run->draws->thin = (size_t)options->thin;
-    run->draws->folder = options->folder;
-    return begin(run, error);
-}
-
-static void close_run(Run *run) {
-    journal_close(&run->journal);
-    ensemble_close(run->ensemble);
-    metropolis_free(run->metropolis);
-    for (int member = 0; member < THREADS_LIMIT; member++)
-        noncentred_free(run->workspaces[member]);
-    noncentred_free(run->own_workspace);
-    generator_close(run->generator);
-    arena_free(&run->arena);
-    draws_free(run->draws);
 }
 
 static bool judge(Run *run, Trouble *trouble, Error *error) {
@@ -308,7 +191,7 @@ static void note_mending(const Run *run, const Run *replaced) {
 /* Runs a challenger up to its first draws, and puts it in the place of *best if it has less trouble. */
 static bool challenge(Run **best, Trouble *trouble, Run *challenger, const SampleOptions *options, Error *error) {
     Trouble found;
-    bool ran = open_run(challenger, (*best)->model, options, error);
+    bool ran = run_open(challenger, (*best)->model, options, error) && begin(challenger, error);
     if (challenger->chosen) { /* before its checkpoint */
         *best = challenger;
         return ran;
@@ -363,7 +246,7 @@ Draws *sample_model(const Model *model, const SampleOptions *options, Error *err
     for (int attempt = 0; attempt < ATTEMPTS; attempt++)
         runs[attempt] = (Run){.attempt = attempt};
     Draws *draws = NULL;
-    bool finished = check_options(options, error) && open_run(runs, model, options, error) &&
+    bool finished = check_options(options, error) && run_open(runs, model, options, error) && begin(runs, error) &&
                     mend(runs, &best, error) && finish(best, error);
     bool cancelled = false;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++)
@@ -374,6 +257,6 @@ Draws *sample_model(const Model *model, const SampleOptions *options, Error *err
         best->draws = NULL;
     }
     for (int attempt = 0; attempt < ATTEMPTS; attempt++)
-        close_run(&runs[attempt]);
+        run_close(&runs[attempt]);
     return draws;
 }

@@ -37,6 +37,7 @@ typedef struct {
     int max_depth;            /* of a NUTS tree */
     double target_acceptance; /* 0 is the sampler's own, which it raises when warm-up shows divergences */
     const Sampler *sampler;   /* NULL is NUTS */
+    const Ranks *ranks;       /* NULL, or ranks that have the model and are to share the chains */
 
     /* With a program, the chains take untuned Metropolis steps, and the sampler only names their two columns. */
     struct {

@@ -3,11 +3,12 @@
  * A'A instead would lose half the digits. */
 #include <math.h>
 
+#include "base/vector.h"
 #include "graph/affine.h"
 #include "graph/groups.h"
 #include "graph/optimise.h"
 
-enum { ROWS_MIN = 12, WIDTH_MAX = 200 };
+enum { ROWS_MIN = 12, WIDTH_MAX = 200, STRIP_ROWS = 120 };
 
 typedef struct {
     Graph *graph;
@@ -24,31 +25,87 @@ static bool is_gathered(Real x) {
     return real_rows(x) > 1 && real_as(x, OP_GATHER) && real_is_constant(real_node(x)->operands[1]);
 }
 
-static double entry(const Squares *squares, size_t row, size_t k) {
-    const Affine *affine = &squares->affine;
-    return k < affine->terms.count ? affine_coefficient(&affine->terms.items[k], row)
-                                   : constant_at(affine->offset, row);
-}
-
 static double *factor_row(const Squares *squares, size_t group, size_t k) {
     size_t row = k < squares->own ? group * squares->own + k : (squares->groups.count - 1) * squares->own + k;
     return squares->factors + row * squares->width;
 }
 
-/* Givens rotations take one more row into the factor. */
+/* Rows on their way into the factors, by columns. */
+typedef struct {
+    size_t rows;
+    double *values; /* STRIP_ROWS apart */
+} Strip;
+
+static void load_strip(const Squares *squares, size_t first, size_t end, Strip *strip) {
+    const Affine *affine = &squares->affine;
+    strip->rows = end - first < STRIP_ROWS ? end - first : STRIP_ROWS;
+    for (size_t k = 0; k < squares->width; k++)
+        affine_coefficients(k < affine->terms.count ? &affine->terms.items[k]
+                                                    : &(AffineTerm){.weights = affine->offset},
+                            first, strip->rows, strip->values + k * STRIP_ROWS, 1);
+}
+
+/* Givens rotations take a row of a strip into its group's own rows. What is left of it stays in the strip. */
 static void rotate_in(const Squares *squares, size_t group, double *restrict row) {
-    for (size_t k = 0; k < squares->width; k++) {
-        if (row[k] == 0)
+    for (size_t k = 0; k < squares->own; k++) {
+        double value = row[k * STRIP_ROWS];
+        if (value == 0)
             continue;
         double *restrict pivot = factor_row(squares, group, k);
-        double length = sqrt(pivot[k] * pivot[k] + row[k] * row[k]), cosine = pivot[k] / length, sine = row[k] / length;
+        double length = sqrt(pivot[k] * pivot[k] + value * value), cosine = pivot[k] / length, sine = value / length;
         pivot[k] = length;
         for (size_t j = k + 1; j < squares->width; j++) {
             double top = pivot[j];
-            pivot[j] = cosine * top + sine * row[j];
-            row[j] = cosine * row[j] - sine * top;
+            pivot[j] = cosine * top + sine * row[j * STRIP_ROWS];
+            row[j * STRIP_ROWS] = cosine * row[j * STRIP_ROWS] - sine * top;
         }
     }
+}
+
+/* Householder reflections take the rest of a strip into the shared rows, with one square root for each column. */
+static void reflect_in(const Squares *squares, const Strip *strip) {
+    for (size_t k = squares->own; k < squares->width; k++) {
+        const double *column = strip->values + k * STRIP_ROWS;
+        double *pivot = factor_row(squares, 0, k), below = vector_dot(strip->rows, column, column);
+        if (below == 0)
+            continue;
+        double length = -copysign(sqrt(pivot[k] * pivot[k] + below), pivot[k]), head = pivot[k] - length;
+        pivot[k] = length;
+        for (size_t j = k + 1; j < squares->width; j++) {
+            double *other = strip->values + j * STRIP_ROWS;
+            double share = (pivot[j] + vector_dot(strip->rows, column, other) / head) / length;
+            pivot[j] += share * head;
+            vector_add(strip->rows, share, column, other);
+        }
+    }
+}
+
+/* A point for each group, and how far the group's mean lies from that. Their sum would lose digits. */
+typedef struct {
+    double *firsts, *shifts, *totals;
+} Centres;
+
+static Centres find_centres(const Squares *squares, Strip *strip) {
+    Arena *work = squares->graph->work;
+    const Groups *groups = &squares->groups;
+    size_t width = squares->width, count = groups->count * width;
+    Centres centres = {ARENA_NEW(work, double, count), ARENA_NEW(work, double, count),
+                       ARENA_NEW(work, double, groups->count)};
+    for (size_t first = 0; first < groups->rows; first += STRIP_ROWS) {
+        load_strip(squares, first, groups->rows, strip);
+        for (size_t i = 0; i < strip->rows; i++) {
+            size_t group = groups->of[first + i];
+            double weight = constant_at(squares->weights, first + i), *point = centres.firsts + group * width;
+            for (size_t k = 0; groups->firsts[group] == first + i && k < width; k++)
+                point[k] = strip->values[k * STRIP_ROWS + i];
+            for (size_t k = 0; k < width; k++)
+                centres.shifts[group * width + k] += weight * (strip->values[k * STRIP_ROWS + i] - point[k]);
+            centres.totals[group] += weight;
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        centres.shifts[i] /= centres.totals[i / width];
+    return centres;
 }
 
 /* Rows go in centred on their group's mean, and the mean last, so that a large mean costs no digits. */
@@ -56,31 +113,27 @@ static void factorise(Squares *squares) {
     Arena *work = squares->graph->work;
     const Groups *groups = &squares->groups;
     size_t width = squares->width;
-    double *shifts = ARENA_NEW(work, double, groups->count *width),
-           *firsts = ARENA_NEW(work, double, groups->count *width);
-    double *totals = ARENA_NEW(work, double, groups->count), *row = ARENA_NEW(work, double, width);
+    Strip strip = {.values = arena_take(work, width, STRIP_ROWS * sizeof(double))};
+    Centres centres = find_centres(squares, &strip);
     squares->factors = ARENA_NEW(work, double, (groups->count * squares->own + width) * width);
-    for (size_t i = 0; i < groups->count * width; i++)
-        firsts[i] = entry(squares, groups->firsts[i / width], i % width);
-    for (size_t i = 0; i < groups->rows; i++) {
-        size_t at = groups->of[i] * width;
-        totals[groups->of[i]] += constant_at(squares->weights, i);
-        for (size_t k = 0; k < width; k++)
-            shifts[at + k] += constant_at(squares->weights, i) * (entry(squares, i, k) - firsts[at + k]);
+    for (size_t first = 0; first < groups->rows; first += STRIP_ROWS) {
+        load_strip(squares, first, groups->rows, &strip);
+        for (size_t i = 0; i < strip.rows; i++) {
+            size_t group = groups->of[first + i], at = group * width;
+            double root = sqrt(constant_at(squares->weights, first + i)), *row = strip.values + i;
+            for (size_t k = 0; k < width; k++)
+                row[k * STRIP_ROWS] = root * (row[k * STRIP_ROWS] - centres.firsts[at + k] - centres.shifts[at + k]);
+            rotate_in(squares, group, row);
+        }
+        reflect_in(squares, &strip);
     }
-    for (size_t i = 0; i < groups->count * width; i++)
-        shifts[i] /= totals[i / width];
-    for (size_t i = 0; i < groups->rows; i++) {
-        size_t at = groups->of[i] * width;
-        double root = sqrt(constant_at(squares->weights, i));
-        for (size_t k = 0; k < width; k++)
-            row[k] = root * (entry(squares, i, k) - firsts[at + k] - shifts[at + k]);
-        rotate_in(squares, groups->of[i], row);
-    }
+    strip.rows = 1;
     for (size_t group = 0; group < groups->count; group++) {
-        for (size_t k = 0; k < width; k++)
-            row[k] = sqrt(totals[group]) * (firsts[group * width + k] + shifts[group * width + k]);
-        rotate_in(squares, group, row);
+        for (size_t k = 0, at = group * width; k < width; k++)
+            strip.values[k * STRIP_ROWS] =
+                sqrt(centres.totals[group]) * (centres.firsts[at + k] + centres.shifts[at + k]);
+        rotate_in(squares, group, strip.values);
+        reflect_in(squares, &strip);
     }
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "io/binary_data.h"
 #include "io/json_runs.h"
 #include "io/number.h"
 
@@ -222,6 +223,7 @@ static bool read_variables(Reader *reader) {
     run_json_parse(&reader->json, source, &reader->scratch);
     size_t before = reader->dataset->items.count;
     json_each(reader->json.root, read_variable, reader);
+    binary_data_read(reader->dataset, before, source->name);
     DataItem *items = reader->dataset->items.items;
     const Json *labels = json_get(reader->json.root, LABELS_KEY);
     for (size_t i = before; labels && i < reader->dataset->items.count; i++)
@@ -230,7 +232,10 @@ static bool read_variables(Reader *reader) {
 }
 
 bool stan_json_parse(Dataset *dataset, const Source *source, Error *error) {
-    Reader reader = {.dataset = dataset, .source = source, .trap.error = error, .scratch.trap = &reader.trap};
+    Reader reader = {.dataset = dataset,
+                     .source = source,
+                     .trap.error = error,
+                     .scratch = {.trap = &reader.trap, .spill = dataset->arena.spill}};
     size_t item_count = dataset->items.count, fault_count = dataset->faults.count;
     dataset->arena.trap = &reader.trap;
     bool good = read_variables(&reader);
@@ -291,17 +296,49 @@ static void write_labels(Text *text, const Dataset *dataset) {
     json_free(record);
 }
 
-void stan_json_write(Text *text, const Dataset *dataset) {
+/* Returns what goes before the next name. */
+static const char *write_name(Text *text, const char *before, const DataItem *item) {
+    Json *name = json_text(item->name);
+    text_print(text, "%s", before);
+    json_write(text, name, false);
+    json_free(name);
+    text_print(text, ": ");
+    return ",\n  ";
+}
+
+static void list_binary(Text *text, const char *before, const Dataset *dataset) {
+    text_print(text, "%s\"" BINARY_KEY "\": {", before);
+    before = "\n  ";
+    for (const DataItem *item = dataset->items.items; item < dataset->items.items + dataset->items.count; item++) {
+        if (!item_is_binary(item))
+            continue;
+        before = write_name(text, before, item);
+        for (int d = 0; d < item->rank; d++)
+            text_print(text, "%s%zu%s", d ? ", " : "[", item->sizes[d], d + 1 < item->rank ? "" : "]");
+    }
+    text_print(text, "}");
+}
+
+static void write_items(Text *text, const Dataset *dataset, bool binary) {
+    const char *before = "\n  ";
     text_print(text, "{");
     for (size_t i = 0; i < dataset->items.count; i++) {
         const DataItem *item = &dataset->items.items[i];
-        Json *name = json_text(item->name);
-        text_print(text, "%s\n  ", i ? "," : "");
-        json_write(text, name, false);
-        json_free(name);
-        text_print(text, ": ");
+        if (binary && item_is_binary(item))
+            continue;
+        before = write_name(text, before, item);
         write_array(text, item->values, item->sizes, item->rank);
     }
+    if (binary && binary_data_needed(dataset))
+        list_binary(text, before, dataset);
     write_labels(text, dataset);
     text_print(text, "\n}\n");
+}
+
+void stan_json_write(Text *text, const Dataset *dataset) {
+    write_items(text, dataset, false);
+}
+
+void stan_json_write_small(Text *text, const Dataset *dataset) {
+    write_items(text, dataset, true);
 }

@@ -12,3 +12,5 @@ bool stan_json_read(Dataset *dataset, const char *path, Error *error);
 
 /* Text that stan_json_parse turns into the same items. A tuple's fields stand apart, as "t.1" and "t.2". */
 void stan_json_write(Text *text, const Dataset *dataset);
+/* The same, but large arrays are only listed; binary_data_write does the rest. */
+void stan_json_write_small(Text *text, const Dataset *dataset);

@@ -21,6 +21,7 @@ typedef struct {
 
 void workshop_start(Workshop *workshop);
 void workshop_clear(Workshop *workshop); /* forgets its graph and values */
+void workshop_set_aside(Workshop *workshop);
 void workshop_free(Workshop *workshop);
 
 /* A plan, made when first asked for. */
@@ -97,7 +98,7 @@ Value layout_values(Tracer *tracer, const Program *program, BlockKind last);
 /* plans.c: these take the lock, and give NULL or false on failure. */
 bool model_under_lock(const Model *model, void (*work)(Model *, void *), void *argument, Error *error);
 const Plan *model_plan(const Model *model, int kind, Error *error);
-const Shipment *model_shipment(const Model *model, int kind, Error *error); /* of a plan that is made */
+const Shipment *model_shipment(const Model *model, int kind, int threads, Error *error); /* of a plan that is made */
 bool model_constant(const Model *model, TargetKind target, double *constant, Error *error);
 Real target_of(Graph *graph, const Effects *effects, TargetKind target);
 

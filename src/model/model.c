@@ -19,6 +19,12 @@ void workshop_clear(Workshop *workshop) {
     workshop->graph = (Graph){.arena = &workshop->nodes, .work = &workshop->work};
 }
 
+void workshop_set_aside(Workshop *workshop) {
+    arena_set_aside(&workshop->nodes);
+    arena_set_aside(&workshop->work);
+    arena_set_aside(&workshop->values);
+}
+
 void workshop_free(Workshop *workshop) {
     arena_free(&workshop->nodes);
     arena_free(&workshop->work);
@@ -135,13 +141,17 @@ Model *model_create(const Program *program, const Dataset *data, const ModelOpti
     }
     model->program = program;
     model->options = *options;
-    workshop_start(&model->workshop);
+    Workshop *workshop = &model->workshop;
+    workshop_start(workshop);
+    workshop->nodes.spill = workshop->work.spill = workshop->values.spill = data ? data->arena.spill : NULL;
     model->library.arena = &model->workshop.nodes;
     pthread_mutex_init(&model->lock, NULL);
-    if (instruction_set_find(options->instruction_set, &model->instructions, &model->workshop.error) &&
-        build(model, data) && settle_discrete(model))
+    if (instruction_set_find(options->instruction_set, &model->instructions, &workshop->error) && build(model, data) &&
+        settle_discrete(model)) {
+        workshop_set_aside(workshop);
         return model;
-    *error = model->workshop.error;
+    }
+    *error = workshop->error;
     model_free(model);
     return NULL;
 }

@@ -73,8 +73,10 @@ bool model_under_lock(const Model *shared, void (*work)(Model *, void *), void *
 
 static void ensure_plan(Model *model, void *argument) {
     int kind = *(int *)argument;
-    if (!model->plans[kind])
-        model->plans[kind] = make_plan(model, kind);
+    if (model->plans[kind])
+        return;
+    model->plans[kind] = make_plan(model, kind);
+    workshop_set_aside(&model->workshop);
 }
 
 static void ensure_target(Model *model, void *target) {
@@ -95,15 +97,23 @@ const Plan *model_plan(const Model *model, int kind, Error *error) {
     return model_under_lock(model, ensure_plan, &kind, error) ? model->plans[kind] : NULL;
 }
 
+typedef struct {
+    int kind, threads;
+} ShipmentRequest;
+
 static void ensure_shipment(Model *model, void *argument) {
-    int kind = *(int *)argument;
-    if (!model->shipments[kind])
-        model->shipments[kind] =
-            shipment_send(&model->workshop.nodes, model->plans[kind], model->options.ranks, model->instructions);
+    const ShipmentRequest *request = argument;
+    if (model->shipments[request->kind])
+        return;
+    model->shipments[request->kind] =
+        shipment_send(&model->workshop.nodes, model->plans[request->kind], model->options.ranks,
+                      (Means){model->instructions, request->threads});
+    workshop_set_aside(&model->workshop);
 }
 
-const Shipment *model_shipment(const Model *model, int kind, Error *error) {
-    return model_under_lock(model, ensure_shipment, &kind, error) ? model->shipments[kind] : NULL;
+const Shipment *model_shipment(const Model *model, int kind, int threads, Error *error) {
+    return model_under_lock(model, ensure_shipment, &(ShipmentRequest){kind, threads}, error) ? model->shipments[kind]
+                                                                                              : NULL;
 }
 
 static PlanCost gradient_cost(const Model *model) {

@@ -26,7 +26,7 @@ static bool share_machine(ModelRunner *runner, int kind, PlanCost cost, Error *e
     if (!runner->team)
         runner->team = team_create(runner->threads);
     bool ships = runner->with_ranks && runner->model->options.ranks && cost.portable > 0;
-    const Shipment *shipment = ships ? model_shipment(runner->model, kind, error) : NULL;
+    const Shipment *shipment = ships ? model_shipment(runner->model, kind, runner->threads, error) : NULL;
     machine_share(runner->machines[kind], &runner->pointwise.lasting, runner->team, shipment);
     return shipment || !ships;
 }

@@ -10,18 +10,19 @@ struct Worker {
 };
 
 static size_t batch_count(const Ensemble *ensemble, int lanes) {
-    return (ensemble->options.chains + (size_t)lanes - 1) / (size_t)lanes;
+    return (ensemble->advancing + (size_t)lanes - 1) / (size_t)lanes;
 }
 
-static size_t batch_size(const Ensemble *ensemble, size_t first) {
-    size_t left = ensemble->options.chains - first;
+static size_t batch_size(const Ensemble *ensemble, size_t first, size_t chains) {
+    size_t left = chains - first;
     return left < (size_t)ensemble->lanes ? left : (size_t)ensemble->lanes;
 }
 
 Ensemble *ensemble_create(Arena *arena, const EnsembleOptions *options) {
     Ensemble *ensemble = arena_lines(arena, 1, sizeof *ensemble);
     ensemble->options = *options;
-    ensemble->lanes = options->chains > LANES_MIN ? LANES_MAX : LANES_MIN;
+    ensemble->advancing = options->chains - options->elsewhere;
+    ensemble->lanes = ensemble->advancing > LANES_MIN ? LANES_MAX : LANES_MIN;
     if ((size_t)options->threads > batch_count(ensemble, LANES_MIN))
         ensemble->options.threads = (int)batch_count(ensemble, LANES_MIN);
 
@@ -122,7 +123,7 @@ bool ensemble_evaluate(Ensemble *ensemble, Point *points, Error *error) {
     Worker *worker = ensemble->workers;
     for (size_t first = 0; first < ensemble->options.chains; first += (size_t)ensemble->lanes) {
         Point *asked[LANES_MAX] = {0};
-        for (size_t l = 0; l < batch_size(ensemble, first); l++) {
+        for (size_t l = 0; l < batch_size(ensemble, first, ensemble->options.chains); l++) {
             asked[l] = &points[first + l];
             ensemble->slots[first + l].evaluations++;
         }
@@ -162,7 +163,7 @@ static bool run_batch(Ensemble *ensemble, size_t first, int member, size_t start
     const EnsembleOptions *options = &ensemble->options;
     const Sampler *sampler = options->sampler;
     ChainSlot *slots = ensemble->slots + first;
-    size_t count = batch_size(ensemble, first), done[LANES_MAX] = {0};
+    size_t count = batch_size(ensemble, first, ensemble->advancing), done[LANES_MAX] = {0};
     Point *asked[LANES_MAX] = {0}, *busy = NULL;
     for (size_t l = 0; l < count; l++)
         busy = asked[l] = sampler->begin(&slots[l].chain);
@@ -195,7 +196,7 @@ static bool run_batch(Ensemble *ensemble, size_t first, int member, size_t start
 
 static bool run_batch_in_step(Ensemble *ensemble, size_t first, int member) {
     ChainSlot *slots = ensemble->slots + first;
-    size_t count = batch_size(ensemble, first);
+    size_t count = batch_size(ensemble, first, ensemble->advancing);
     for (size_t done = 0; done < ensemble->round_length && !ensemble->stopped; done++) {
         Point *current[LANES_MAX] = {0};
         for (size_t l = 0; l < count; l++)

@@ -14,6 +14,7 @@ enum { STREAM_STARTS = 1, STREAM_TRANSITIONS, STREAM_METRIC, STREAM_GENERATED, S
 typedef struct {
     const Sampler *sampler;
     size_t dimension, chains; /* both positive */
+    size_t elsewhere;         /* how many of the last chains ensemble_advance leaves alone */
     uint64_t seed;
     int max_depth;
     int threads; /* at most */
@@ -46,6 +47,7 @@ typedef struct {
     ChainSlot *slots;
     Team *team; /* NULL while the calling thread works alone */
     int lanes;
+    size_t advancing; /* the other chains */
 
     Worker *workers;
     size_t round_length;

@@ -31,7 +31,8 @@ void learner_observe(Learner *learner, const Chain *chain) {
     learner->roughs += chain->rough;
 }
 
-void learner_tune_step(Learner *learner, double acceptance, double target) {
+void learner_tune_step(Learner *learner, Chain *chain, double target) {
+    double acceptance = chain->acceptance;
     bool above = acceptance > target;
     learner->reversals += above != learner->was_above;
     learner->was_above = above;
@@ -39,6 +40,7 @@ void learner_tune_step(Learner *learner, double acceptance, double target) {
     double gain = 1 / (2 * (1 - target) * (1 + learner->reversals));
     learner->log_step += fmax(-1.5, gain * (acceptance - target));
     learner->log_step = fmin(fmax(learner->log_step, -200), 5);
+    chain->step = exp(learner->log_step);
 }
 
 void learner_estimate_mass(Learner *learner) {

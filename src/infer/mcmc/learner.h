@@ -37,7 +37,8 @@ void learner_open_round(Learner *learner, size_t evaluations);
 /* Ends any trial by heat if another is due or `finally` is set, and begins the one that is due. The point is cool. */
 void learner_turn_trial(Learner *learner, Point *current, bool finally);
 void learner_observe(Learner *learner, const Chain *chain);
-void learner_tune_step(Learner *learner, double acceptance, double target);
+/* Sets the chain's step after a transition. */
+void learner_tune_step(Learner *learner, Chain *chain, double target);
 /* For once its own metric has been fitted to the round. */
 void learner_estimate_mass(Learner *learner);
 void learner_close_round(Learner *learner);

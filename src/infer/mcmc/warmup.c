@@ -163,18 +163,24 @@ size_t warmup_plan(Warmup *warmup) {
     return length;
 }
 
+Learner *warmup_learner(Warmup *warmup, size_t chain) {
+    return &warmup->pool.learners[chain];
+}
+
+/* A strict target is needed only at the end, and would slow the way there. */
+double warmup_step_target(const Warmup *warmup) {
+    double usual = warmup->ensemble->options.sampler->target_acceptance;
+    return warmup->stage > STEP ? 0 : warmup->stage == STEP ? warmup->target : fmin(warmup->target, usual);
+}
+
 void warmup_observe(Warmup *warmup, size_t chain_index) {
     Learner *learner = &warmup->pool.learners[chain_index];
     Chain *chain = ensemble_chain(warmup->ensemble, chain_index);
     if (warmup->stage <= STEP)
         window_add(&warmup->pool.window, chain_index, learner->iterations, chain->current);
     learner_observe(learner, chain);
-    if (warmup->stage > STEP)
-        return;
-    /* A strict target is needed only at the end, and would slow the way there. */
-    double usual = warmup->ensemble->options.sampler->target_acceptance;
-    learner_tune_step(learner, chain->acceptance, warmup->stage == STEP ? warmup->target : fmin(warmup->target, usual));
-    chain->step = exp(learner->log_step);
+    if (warmup->stage <= STEP)
+        learner_tune_step(learner, chain, warmup_step_target(warmup));
 }
 
 /* Per transition, of the chains that are not stragglers. */

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "infer/mcmc/ensemble.h"
+#include "infer/mcmc/learner.h"
 
 typedef struct Warmup Warmup;
 
@@ -31,6 +32,10 @@ Warmup *warmup_create(Ensemble *ensemble, Arena *arena, const WarmupOptions *opt
 size_t warmup_plan(Warmup *warmup);
 void warmup_observe(Warmup *warmup, size_t chain);
 void warmup_digest(Warmup *warmup);
+
+/* For tuning a chain's step elsewhere, just as warmup_observe will. The target is 0 in a round without tuning. */
+Learner *warmup_learner(Warmup *warmup, size_t chain);
+double warmup_step_target(const Warmup *warmup);
 
 /* A guess at the iterations to come, the planned round included. */
 size_t warmup_remaining(const Warmup *warmup);

@@ -187,7 +187,7 @@ static void hand_over(Reader *reader) {
                             .is_key = column->labels.texts.count == reader->table->rows,
                             .fault = column->is_text ? NULL : doubt_about_marks(reader, column, points, commas)};
         bulk_settle(&column->values);
-        LIST_PUSH(&dataset->arena, dataset->blocks, column->values);
+        LIST_PUSH(&dataset->arena, dataset->blocks, (DataBlock){.bulk = column->values});
         column->values = (Bulk){0};
         LIST_PUSH(&dataset->arena, dataset->columns, made);
     }

@@ -1,0 +1,76 @@
+"""Models with enough rows to be shared, each with its data and its log density in NumPy."""
+
+import json
+
+import numpy as np
+from scipy import special, stats
+
+ROWS, WIDTH, GROUPS = 61_003, 10, 37
+HEAD = """data { int N, K, J; matrix[N, K] X; array[N] int<lower=1, upper=J> g; array[N] int<lower=0> y; vector[N] z; }
+parameters { real a; vector[K] b; vector[J] u; }
+model { a ~ std_normal(); b ~ std_normal(); u ~ std_normal(); """
+DIMENSION = 1 + WIDTH + GROUPS
+
+
+def logistic(data, eta):
+    return special.log_expit((2 * data["y"] - 1) * eta)
+
+
+def series(data, eta):
+    return stats.cauchy.logpdf(data["z"][1:], np.exp(eta[1:]) - 0.5 * np.exp(eta[:-1]))
+
+
+# The rest of the model block, and the log likelihood of each row.
+LIKELIHOODS = {
+    "vectorised": ("y ~ bernoulli_logit(a + X * b + u[g]);", logistic),
+    "loop": ("for (n in 1:N) y[n] ~ bernoulli_logit(a + X[n] * b + u[g[n]]);", logistic),
+    "special function": (
+        "z ~ student_t(4, a + X * b + u[g], 2); target += sum(erf(a + X * b + u[g]));",
+        lambda data, eta: stats.t.logpdf(data["z"], 4, eta, 2) + special.erf(eta),
+    ),
+    "two kernels": (
+        "vector[N] w = a + X * b + u[g]; target += dot_product(z, w - log_sum_exp(w));",
+        lambda data, eta: data["z"] * special.log_softmax(eta),
+    ),
+    "shifted rows": (
+        "vector[N] m = exp(a + X * b + u[g]); z[2:] ~ cauchy(m[2:] - 0.5 * m[:N - 1], 1);",
+        series,
+    ),
+}
+
+
+def model(name):
+    return HEAD + LIKELIHOODS[name][0] + " }"
+
+
+def simulate(rows=ROWS):
+    random = np.random.default_rng(5)
+    return {
+        "X": random.normal(size=(rows, WIDTH)),
+        "g": random.integers(1, GROUPS + 1, rows),
+        "y": random.integers(0, 2, rows),
+        "z": random.random(rows),
+    }
+
+
+def log_density(name, data, point):
+    eta = point[0] + data["X"] @ point[1 : 1 + WIDTH] + point[WIDTH + data["g"]]
+    return stats.norm.logpdf(point).sum() + LIKELIHOODS[name][1](data, eta).sum()
+
+
+def save(folder, data):
+    """In the form that a fit folder keeps large arrays in, which is quick to write. Returns the JSON file."""
+    sizes = {name: array.shape for name, array in data.items()}
+    (folder / "large.json").write_text(json.dumps({"J": GROUPS, "binary__": sizes}))
+    np.concatenate([array.ravel() for array in data.values()], dtype="<f8").tofile(folder / "large.bin")
+    return folder / "large.json"
+
+
+def rows_of(folder):
+    """Every digit of a fit's draws."""
+    texts = [file.read_text() for file in sorted(folder.glob("chain-*.csv"))]
+    assert texts
+    return [[line for line in text.splitlines() if not line.startswith("#")] for text in texts]
+
+
+BRIEFLY = ["--warmup", 4, "--draws", 3, "--max-depth", 1]
