@@ -6,6 +6,7 @@
 #   make test    every check: `make lint`, `make test-plain` and `make test-sanitized`
 #   make bench   races CmdStan; BENCH="FOLDER --seeds 1" passes arguments to bench/race.py, and skips bench/methods.py
 #   make test-install  installs the last commit with pip in three ways, building it each time
+#   make test-threads  runs the tests of the threaded paths under ThreadSanitizer
 #   make fuzz    runs each target of tests/fuzz for FUZZ_SECONDS, under ASan and UBSan
 #   make format  lays out the C and Python sources
 
@@ -22,7 +23,7 @@ CMAKE := cmake -G Ninja --log-level=WARNING
 WITH_PYTHON := -DPOSTERITY_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(PYTHON))
 PACKAGE := PYTHONPATH=$(abspath build/python)
 
-.PHONY: fuzz all mpi demo test lint test-plain test-sanitized test-install bench format clean test-tools
+.PHONY: fuzz all mpi demo test lint test-plain test-sanitized test-threads test-install bench format clean test-tools
 .NOTPARALLEL:
 
 all:
@@ -73,6 +74,15 @@ test-plain: test-tools
 test-sanitized: test-tools
 	@$(CMAKE) -B build/sanitized -DPOSTERITY_TESTS=ON -DPOSTERITY_MPI=ON -DPOSTERITY_SANITIZE=ON
 	$(call run-tests,build/sanitized)
+
+THREADED_UNITS := test_api test_callback test_nuts test_stats
+THREADED_TESTS := $(wildcard $(addprefix tests/test_,threads.py sample.py resume.py discrete.py funnels.py summary.py))
+
+test-threads: test-tools
+	@$(CMAKE) -B build/threads -DPOSTERITY_TESTS=ON -DPOSTERITY_SANITIZE_THREADS=ON
+	cmake --build build/threads -j $(JOBS) --target posterity $(THREADED_UNITS)
+	for name in $(THREADED_UNITS); do build/threads/$$name || exit; done
+	POSTERITY=$(abspath build/threads)/posterity $(PYTHON) -m pytest -q $(THREADED_TESTS)
 
 test-install: test-tools
 	$(PYTHON) -m pytest -q tests/install/test_pip_install.py

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import subprocess
 from pathlib import Path
@@ -13,6 +14,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BINARY = Path(os.environ.get("POSTERITY", ROOT / "build" / "posterity")).resolve()
 # A sanitizer's report must not pass for the status 1 of a refusal.
 ENVIRONMENT = {**os.environ, "ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1"}
+ENVIRONMENT["TSAN_OPTIONS"] = "exitcode=99:halt_on_error=1"
 
 
 class Fit:
@@ -100,6 +102,6 @@ def examples():
 
 @pytest.fixture(scope="session")
 def memory_cap():
-    """Makes a `preexec_fn` that sets a limit in bytes. AddressSanitizer cannot start under one, and so gets none."""
-    sanitized = b"__asan_init" in BINARY.read_bytes()
+    """Makes a `preexec_fn` that sets a limit in bytes. A sanitizer cannot start under one, and so gets none."""
+    sanitized = re.search(b"__[at]san_init", BINARY.read_bytes())
     return lambda kind, size: None if sanitized else lambda: resource.setrlimit(kind, (int(size), int(size)))

@@ -1,5 +1,6 @@
 /* All that goes to stderr, and Ctrl-C. */
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -13,7 +14,7 @@
 static const double QUIET_SECONDS = 0.2; /* a shorter run would only flicker */
 enum { BAR_WIDTH = 24 };
 
-static volatile sig_atomic_t interruption;
+static atomic_int interruption; /* the handler may run on any thread */
 
 double seconds_now(void) {
     struct timespec now;

@@ -28,7 +28,7 @@ static bool seat_chains(void *context, int member, size_t first, bool move, Erro
     const Run *run = context;
     GibbsBatch batch = {generator_runner(run->generator, member, run->ensemble->lanes, error), member, first};
     const double *points[LANES_MAX];
-    for (size_t l = 0; l < LANES_MAX && first + l < run->draws->chains; l++)
+    for (size_t l = 0; l < (size_t)run->ensemble->lanes && first + l < run->draws->chains; l++)
         points[l] = (const double *)ensemble_chain(run->ensemble, first + l)->current->position;
     if (!move)
         gibbs_load(run->gibbs, batch);

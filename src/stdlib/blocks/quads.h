@@ -4,7 +4,9 @@
 
 #include "base/linalg.h"
 
-#if defined(__x86_64__) && !defined(__clang__)
+#if defined(__SANITIZE_THREAD__) /* a clone is chosen before the sanitizer has started */
+#define WIDEST_VECTORS
+#elif defined(__x86_64__) && !defined(__clang__)
 #define WIDEST_VECTORS __attribute__((target_clones("arch=x86-64-v3", "default")))
 #elif defined(__x86_64__)
 #define WIDEST_VECTORS __attribute__((target_clones("fma", "default")))
