@@ -110,3 +110,12 @@ def test_a_failed_write_keeps_the_old_fit(posterity):
         assert "cannot write it" in posterity.run(*arguments, status=1, preexec_fn=limit_files).stderr
     assert contents(folder) == before
     assert not (posterity.folder / "new").exists()
+
+
+def test_a_fit_without_draws_is_damaged(posterity):
+    folder = posterity.sample(MODEL, DATA, *QUICK).folder
+    record = json.loads((folder / "fit.json").read_text())
+    (folder / "fit.json").write_text(json.dumps({**record, "draws": 0}))
+    for chain in folder.glob("chain-*.csv"):
+        chain.write_text(next(line for line in chain.read_text().splitlines() if line.startswith("lp__")))
+    assert "it has no draws" in posterity.run("summary", folder, status=1).stderr

@@ -48,6 +48,8 @@ static bool load_chain(Draws **made, const char *folder, const Json *record, siz
     if (csv->rows != rows || csv->warmup_rows != json_as_count(json_get(record, "warmup_draws")))
         return error_set(error, "%s: error: this chain is damaged: it has %zu draws, but the fit recorded %" PRIu64,
                          csv->path, csv->rows, rows);
+    if (rows == 0)
+        return error_set(error, "%s: error: this chain is damaged: it has no draws", csv->path);
     if (chain == 0)
         *made = record_read_draws(record, csv, folder, error);
     Draws *draws = *made;
