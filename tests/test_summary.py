@@ -70,6 +70,8 @@ def test_a_stuck_chain_does_not_pass_for_constants(posterity):
         ("lp__,x\n1,2\n", "b.csv: error: this chain has 1 draws"),
         ("lp__,x\n1,2\n3", "b.csv:3: error: this row has fewer"),
         ("lp__,x\n", "b.csv: error: this file holds no draws"),
+        ("lp__ , x\n1,2\n3,4\n", "b.csv: error: this file has the same draws as a.csv"),
+        ("x,lp__\n1,2\n3,5\n", "b.csv: error: lp__ stands after a variable"),
         ("lp__;x\n1;2\n", "b.csv:1: error: this header has semicolons"),
         ("age,x\n1,2\n3,5\n", "b.csv: error: this is not Stan CSV"),
     ],
@@ -85,3 +87,10 @@ def test_the_table_keeps_the_digits_that_matter(posterity):
     rows = {words[0]: words for words in map(str.split, printed.splitlines()) if words}
     assert float(rows["large"][1]) == pytest.approx(1e9 + 0.5, abs=0.005)
     assert float(rows["skewed"][4]) == pytest.approx(0.0014, abs=0.0008)
+
+
+def test_labels_of_any_script_line_up(posterity):
+    cells = {"abcdef": 6, "e\u0301te\u0301": 3, "\u6771\u4eac": 4}
+    file = posterity.write("a.csv", f"lp__,{','.join(cells)}\n0,1,1,1\n0,1,1,1\n")
+    lines = posterity.run("summary", file).stdout.splitlines()[1:4]
+    assert len({len(line) - len(name) + cells[name] for line, name in zip(lines, cells, strict=True)}) == 1

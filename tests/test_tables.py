@@ -60,6 +60,7 @@ def test_habits_give_the_same_density(posterity, habit):
         ("Title\r\n\r\n" + CLEAN.replace("\ns2,-1.25", "\n\ns2,1.2x").replace("\n", "\r\n"), "row 6, column"),
         (CLEAN.replace("s2", "NA"), "site has 1 missing value, in row 3"),
         (CLEAN.replace("2,0", "2,O"), 'is the text "O"'),
+        ("site,log_dose,ill\na,n.d.,lost\nb,1,0\na,2,1\n", "row 2, column 'log_dose'"),
         (CLEAN.replace("2,0", "2,7"), "ill[3] is 7 in row 4, column 'ill'"),
         (CLEAN.replace("0.5", "0,5"), "row 2 has more cells than the header"),
         (CLEAN.replace("0.5", '"1,500"'), "with a point in row 3 and one with a comma in row 2"),

@@ -33,10 +33,13 @@ static const char *method_of(const StanCsv *csv) {
     return "sample";
 }
 
+static bool is_own(const char *name) {
+    return strlen(name) > 2 && strcmp(strchr(name, '\0') - 2, "__") == 0;
+}
+
 static size_t own_columns(const StanCsv *csv) {
     size_t count = 0;
-    while (count < csv->columns && strlen(csv->names[count]) > 2 &&
-           strcmp(strchr(csv->names[count], '\0') - 2, "__") == 0)
+    while (count < csv->columns && is_own(csv->names[count]))
         count++;
     return count;
 }
@@ -68,6 +71,11 @@ static bool find_draws(StanCsv *csv, const char *path, Error *error) {
     }
     if (!csv->rows)
         return error_set(error, "%s: error: this file holds no draws", path);
+    for (size_t k = own_columns(csv); k < csv->columns; k++)
+        if (is_own(csv->names[k]))
+            return error_set(error,
+                             "%s: error: %.100s stands after a variable, but Stan CSV has the sampler's columns first",
+                             path, csv->names[k]);
     return own_columns(csv) || *setting(csv, "method") ||
            error_set(error, "%s: error: this is not Stan CSV: it has neither CmdStan's comments nor a column lp__",
                      path);

@@ -1,10 +1,12 @@
 /* A fit as text for people: the table, the notes and the verdict. */
 #include "api/table.h"
 
+#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
 
 #include "api/hypotheses.h"
 
@@ -91,11 +93,21 @@ static size_t variable_rows(TableRow *rows, const PosterityFit *fit, size_t firs
     return count + 1;
 }
 
+/* In a terminal's cells, of which a combining accent takes none and a Chinese character two. */
 static size_t characters(const char *utf8) {
-    size_t count = 0;
-    for (; *utf8; utf8++)
-        count += (*utf8 & 0xC0) != 0x80;
-    return count;
+    size_t count = 0, length = strlen(utf8);
+    while (count < length && (unsigned char)utf8[count] < 0x80)
+        count++;
+    locale_t unicode = count < length ? newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0) : (locale_t)0;
+    if (!unicode)
+        return length;
+    locale_t before = uselocale(unicode);
+    wchar_t *wide = calloc(length + 1, sizeof *wide);
+    int cells = wide && mbstowcs(wide, utf8, length) != (size_t)-1 ? wcswidth(wide, length) : -1;
+    free(wide);
+    uselocale(before);
+    freelocale(unicode);
+    return cells < 0 ? length : (size_t)cells;
 }
 
 static void print_rows(Text *text, const TableRow *rows, size_t count, int cells) {

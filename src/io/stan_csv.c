@@ -121,8 +121,10 @@ static bool read_header(StanCsv *csv, Error *error) {
     if (!names || !csv->comments || !csv->names)
         return error_set(error, "%s: error: out of memory", csv->path);
     for (size_t k = 0; k < csv->columns; k++) {
-        csv->names[k] = strsep(&names, ",");
-        csv->names[k] += strspn(csv->names[k], " ");
+        char *name = strsep(&names, ",");
+        for (char *end = strchr(name, '\0'); end > name && end[-1] == ' ';)
+            *--end = '\0';
+        csv->names[k] = name + strspn(name, " ");
     }
     return true;
 }

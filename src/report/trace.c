@@ -60,7 +60,7 @@ bool draw_trace(Scene *scene) {
         Panel panel =
             count == 1 ? panel_in_grid(&scene->canvas, 0, 1, 760, 260) : panel_in_grid(&scene->canvas, i, 2, 450, 190);
         double steps = (double)(draws->warmup.rows + draws->kept.rows);
-        panel.x = (Axis){{-0.005 * steps, steps + 1}, "Iteration", true, false};
+        panel.x = (Axis){{-0.005 * steps, steps + 1}, draws->thin > 1 ? "Saved iteration" : "Iteration", true, false};
         panel.y = (Axis){trace_range(draws, columns[i]), draws->columns[columns[i]].label,
                          draws->columns[columns[i]].integer, false};
         panel_open(&panel);

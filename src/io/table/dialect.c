@@ -1,13 +1,15 @@
 #include "io/table/dialect.h"
 
+#include "base/hash.h"
 #include "io/table/cells.h"
 
-enum { SAMPLE_ROWS = 100 };
+enum { SAMPLE_ROWS = 100, HASHED_CELLS = 8 };
 
 typedef struct {
     size_t row, cells;
     size_t texts, numbers, gaps; /* how many cells are text, a number, and NA or its like */
     bool starts_empty, ends_empty;
+    uint64_t hashes[HASHED_CELLS]; /* of the first cells; 0 where they are not text */
 } RowOutline;
 
 typedef struct {
@@ -22,6 +24,8 @@ static void outline_cell(void *context, size_t row, size_t place, TableCell cell
     CellKind kind = cell_read(cell, &value);
     if (place == 0)
         *outline = (RowOutline){.row = row, .starts_empty = kind == CELL_EMPTY};
+    if (kind == CELL_TEXT && place < HASHED_CELLS)
+        outline->hashes[place] = hash_bytes(0, cell.text, cell.length);
     outline->texts += kind == CELL_TEXT;
     outline->numbers += kind > CELL_TEXT;
     outline->gaps += kind == CELL_MISSING;
@@ -52,6 +56,15 @@ static size_t usual_width(const Sample *sample, size_t least, size_t *width) {
     return most;
 }
 
+/* A name does not come back among the values below it, but a label does. */
+static bool holds_a_label(const Sample *sample, const RowOutline *row) {
+    for (const RowOutline *below = row + 1; below < sample->rows + sample->count; below++)
+        for (size_t place = 0; below->numbers && place < HASHED_CELLS; place++)
+            if (row->hashes[place] && row->hashes[place] == below->hashes[place])
+                return true;
+    return false;
+}
+
 /* The last of the fullest rows of text above the first number. In a table without numbers, or whose names include
  * some, such as years, it is the first of the rows with the most text. */
 static const RowOutline *find_header(const Sample *sample, size_t width) {
@@ -61,7 +74,7 @@ static const RowOutline *find_header(const Sample *sample, size_t width) {
         size_t filled = row->texts + row->numbers + row->gaps + row->starts_empty;
         if (row->cells + 1 < width || (width > 1 && filled < 2))
             continue;
-        if (last && row->numbers)
+        if (last && (row->numbers || holds_a_label(sample, row)))
             return last;
         if (row->texts && (!first || (!numbers && !row->numbers && row->texts > first->texts + first->starts_empty)))
             first = row;

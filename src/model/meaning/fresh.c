@@ -39,7 +39,9 @@ VariableSet fresh_variables(Meaning *meaning, const Dataset *fresh) {
             refuse_near_miss(meaning, fresh, stmt->variable);
     }
     if (given.count == 0)
-        trap_raise(&meaning->workshop->trap, "%s: error: the new data name no variable of the data block",
+        trap_raise(&meaning->workshop->trap,
+                   "%s: error: the new data name no variable of the data block\n"
+                   "hint: a table's header is its last row of text alone, so check that the row below holds numbers",
                    fresh->items.count ? fresh->items.items[0].origin : meaning->model->program->source->name);
     return given;
 }
