@@ -16,8 +16,14 @@ def logistic(data, eta):
     return special.log_expit((2 * data["y"] - 1) * eta)
 
 
+def categories(data, eta):
+    logits = np.outer(eta - data["u"][data["g"] - 1], range(6)) + data["u"][:6]
+    return special.log_softmax(logits, axis=1)[range(len(eta)), data["g"] % 6]
+
+
 def series(data, eta):
-    return stats.cauchy.logpdf(data["z"][1:], np.exp(eta[1:]) - 0.5 * np.exp(eta[:-1]))
+    m = np.cumsum(eta) / len(eta)
+    return stats.cauchy.logpdf(data["z"][1:], m[1:] - 0.5 * m[:-1])
 
 
 # The rest of the model block, and the log likelihood of each row.
@@ -32,8 +38,25 @@ LIKELIHOODS = {
         "vector[N] w = a + X * b + u[g]; target += dot_product(z, w - log_sum_exp(w));",
         lambda data, eta: data["z"] * special.log_softmax(eta),
     ),
+    "rows that part ways": (
+        """vector[N] m = exp(a + X * b + u[g]);
+        for (n in 1:N) if (y[n]) z[n] ~ weibull(2, m[n]); else target += weibull_lccdf(z[n] | 2, m[n]);""",
+        lambda data, eta: np.where(
+            data["y"], stats.weibull_min.logpdf(data["z"], 2, scale=np.exp(eta)), -((data["z"] / np.exp(eta)) ** 2)
+        ),
+    ),
+    "rows of matrices": (
+        """matrix[J * 40, K] B = rep_matrix(b', J * 40) + to_vector(rep_matrix(u, 40)) * rep_row_vector(0.1, K);
+        y ~ bernoulli_logit(a + rows_dot_product(B[g], X) + u[g] .* (1 - 0.1 * (X * rep_vector(1, K))));""",
+        logistic,
+    ),
+    "categories": (
+        """array[N] int k; for (n in 1:N) k[n] = 1 + g[n] % 6;
+        k ~ categorical_logit_glm(append_col(X, rep_vector(1, N)), u[:6], append_row(b, a) * [0, 1, 2, 3, 4, 5]);""",
+        categories,
+    ),
     "shifted rows": (
-        "vector[N] m = exp(a + X * b + u[g]); z[2:] ~ cauchy(m[2:] - 0.5 * m[:N - 1], 1);",
+        "vector[N] m = cumulative_sum(a + X * b + u[g]) / N; z[2:] ~ cauchy(m[2:] - 0.5 * m[:N - 1], 1);",
         series,
     ),
 }
@@ -55,7 +78,7 @@ def simulate(rows=ROWS):
 
 def log_density(name, data, point):
     eta = point[0] + data["X"] @ point[1 : 1 + WIDTH] + point[WIDTH + data["g"]]
-    return stats.norm.logpdf(point).sum() + LIKELIHOODS[name][1](data, eta).sum()
+    return stats.norm.logpdf(point).sum() + LIKELIHOODS[name][1]({**data, "u": point[1 + WIDTH :]}, eta).sum()
 
 
 def save(folder, data):

@@ -72,7 +72,7 @@ def assert_same_fit(posterity, ranks, model, data, options, sharing):
     return report
 
 
-@pytest.mark.parametrize(("ranks", "name"), [(2, "loop"), (3, "special function"), (4, "vectorised")])
+@pytest.mark.parametrize(("ranks", "name"), [(2, "loop"), (3, "special function"), (4, "rows that part ways")])
 def test_ranks_share_the_rows_of_large_data(posterity, ranks, name):
     file = large.save(posterity.folder, large.simulate())
     assert_same_fit(posterity, ranks, large.model(name), file, large.BRIEFLY, "each took a share of the rows")

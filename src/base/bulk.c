@@ -38,7 +38,7 @@ static int open_nameless(const char *folder) {
     return descriptor;
 }
 
-/* The disk's blocks are taken now, since a mapping that meets a full disk ends the process. */
+/* The disk's blocks are taken now, since a mapping that meets a full disk raises SIGBUS. */
 int bulk_grow_in_file(Bulk *bulk, size_t size, const char *folder) {
     bool is_new = bulk->place == BULK_IN_MEMORY;
     int descriptor = is_new ? open_nameless(folder) : bulk->descriptor;

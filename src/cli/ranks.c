@@ -79,7 +79,8 @@ int ranks_run(int (*command)(int argc, const char **argv), int argc, const char 
         mpi->close();
         return EXIT_FAILED;
     }
-    ranks.scratch = getenv("TMPDIR") ? getenv("TMPDIR") : "/var/tmp";
+    const char *chosen = getenv("TMPDIR");
+    ranks.scratch = chosen && *chosen ? chosen : "/var/tmp";
     sigaction(SIGTERM, &(struct sigaction){.sa_handler = explain_end, .sa_flags = SA_RESETHAND}, NULL);
     int status = ranks.rank == 0 ? command(argc, argv) : serve(mpi);
     if (ranks.rank == 0)

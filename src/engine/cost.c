@@ -6,7 +6,7 @@
 /* Dispatch makes a tape instruction dearer than a row of a kernel. A block's work is hidden, but never small. */
 static const double TAPE_COST = 3, ROW_COST = 1.5, MATRIX_ENTRY_COST = 0.5, BLOCK_COST = 2e4;
 /* Sending a kernel's rows away saves time only if they far outweigh the messages of a run. */
-static const double PORTABLE_COST_MIN = 2e5, READ_COST = 100;
+static const double PORTABLE_COST_MIN = 2e5, ROW_SENT_COST = 50;
 
 double kernel_cost(const Kernel *kernel) {
     double cost = 0;
@@ -24,9 +24,9 @@ bool kernel_is_portable(const Kernel *kernel) {
             return false;
         for (uint32_t k = 0; k < step->count; k++)
             if (!step->operands[k].data && step->operands[k].space == SPACE_MEMORY)
-                read += step->operands[k].advances ? INFINITY : (double)step_rows_read(step, k);
+                read = fmax(read, step->operands[k].advances ? INFINITY : (double)step_rows_read(step, k));
     }
-    return kernel_cost(kernel) >= PORTABLE_COST_MIN + READ_COST * read;
+    return kernel_cost(kernel) >= PORTABLE_COST_MIN + ROW_SENT_COST * (read + kernel->sum_rows);
 }
 
 PlanCost plan_cost(const Plan *plan) {

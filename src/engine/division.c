@@ -28,28 +28,41 @@ static void move_tile(Operand *operand, uint32_t tiles_row) {
     operand->row -= tiles_row;
 }
 
+/* Steps that add into the same rows of memory share their sums. Returns where those start. */
+static uint32_t place_sums(Kernel *kernel, Total *totals, const Step *step, uint32_t rows) {
+    uint32_t place = 0;
+    for (const Total *total = totals; total < totals + kernel->total_count; place += total++->rows)
+        if (total->adds && total->row == step->result.row && total->rows == rows)
+            return place;
+    totals[kernel->total_count++] = (Total){step->result.row, rows, step->code >= CODE_VECMAT};
+    kernel->sum_rows += rows;
+    return place;
+}
+
 void kernel_divide(Arena *arena, Kernel *kernel, Step *steps, const uint32_t *result_rows, uint32_t tiles_row) {
-    double chunks = fmin(kernel_cost(kernel) / CHUNK_COST_MIN, (double)kernel->rows / kernel->tile), sum_rows = 0;
-    for (uint32_t i = 0; i < kernel->step_count; i++)
-        sum_rows += is_reduction(&steps[i]) ? result_rows[i] : 0;
-    chunks = fmin(fmin(chunks, CHUNKS_MAX), kernel->rows / (ROWS_PER_SUM * sum_rows + 1));
+    double chunks = fmin(fmin(kernel_cost(kernel) / CHUNK_COST_MIN, (double)kernel->rows / kernel->tile), CHUNKS_MAX);
     if (chunks < CHUNKS_MIN || writes_shifted_rows(kernel))
         return;
-    kernel->chunks = (uint32_t)chunks;
     Total *totals = ARENA_NEW(arena, Total, kernel->step_count);
+    for (uint32_t i = 0; i < kernel->step_count; i++)
+        if (is_reduction(&steps[i]))
+            place_sums(kernel, totals, &steps[i], result_rows[i]);
+    chunks = fmin(chunks, kernel->rows / (ROWS_PER_SUM * (double)kernel->sum_rows + 1));
+    if (chunks < CHUNKS_MIN)
+        return;
+    kernel->chunks = (uint32_t)chunks;
+    kernel->totals = totals;
+    kernel->total_count = kernel->sum_rows = 0;
     for (uint32_t i = 0; i < kernel->step_count; i++) {
         Step *step = &steps[i];
         for (uint32_t k = 0; k < step->count; k++)
             move_tile(&step->operands[k], tiles_row);
-        if (!is_reduction(step)) {
+        if (is_reduction(step))
+            step->result =
+                (Operand){.row = place_sums(kernel, totals, step, result_rows[i]), .stride = 1, .space = SPACE_SUMS};
+        else
             move_tile(&step->result, tiles_row);
-            continue;
-        }
-        totals[kernel->total_count++] = (Total){step->result.row, result_rows[i], step->code >= CODE_VECMAT};
-        step->result = (Operand){.row = kernel->sum_rows, .stride = 1, .space = SPACE_SUMS};
-        kernel->sum_rows += result_rows[i];
     }
-    kernel->totals = totals;
 }
 
 size_t kernel_chunk_start(const Kernel *kernel, size_t chunk) {

@@ -25,8 +25,8 @@ Draws *draws_create(const ModelColumn *columns, size_t column_count, const char 
 void draws_free(Draws *draws) {
     if (!draws)
         return;
-    draws_release(&draws->kept);
-    draws_release(&draws->warmup);
+    bulk_free(&draws->kept.bulk);
+    bulk_free(&draws->warmup.bulk);
     free(draws->points);
     arena_free(&draws->arena);
     free(draws);

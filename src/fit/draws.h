@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/bulk.h"
 #include "model/model.h"
 #include "stats/summary.h"
 
@@ -11,8 +12,7 @@ enum { NOTES_MAX = 16 };
 typedef struct {
     size_t rows; /* per chain */
     double *values;
-    size_t mapped;  /* bytes of a file that hold the values; 0 if they come from malloc */
-    int descriptor; /* of that file, which has no name */
+    Bulk bulk; /* that holds them */
 } DrawTable;
 
 /* A table's columns are the method's own ("lp__" and so on), then the model's. */
@@ -61,7 +61,6 @@ void draws_free(Draws *draws);
 double memory_allowance(void);
 /* Gives a table room for that many values in all, and keeps those that it has where they are. */
 bool draws_reserve(const Draws *draws, DrawTable *table, double count, Error *error);
-void draws_release(DrawTable *table);
 /* Fails if the draws' folder cannot possibly take that many rows as text. */
 bool draws_check_room(const Draws *draws, size_t rows, Error *error);
 

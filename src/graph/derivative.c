@@ -17,6 +17,7 @@ typedef struct {
     Adjoint sum;
     bool reached, active;
     LIST(Real) scattered; /* value, index, ... from the gathers that read this node */
+    Real scattered_scale;
 } Slot;
 
 typedef struct {
@@ -175,18 +176,34 @@ static Adjoint through_elementwise(Graph *graph, const Node *node, Adjoint a, ui
     }
 }
 
+static void contribute_scattered(Pass *pass, Real source) {
+    Slot *slot = &pass->slots[walk_place(&pass->walk, source)];
+    if (!slot->scattered.count)
+        return;
+    Real scattered = graph_scatter(pass->graph, real_rows(source), slot->scattered.items, slot->scattered.count / 2);
+    slot->scattered.count = 0;
+    contribute(pass, source, (Adjoint){slot->scattered_scale, scattered, false});
+}
+
+/* The gathers from one source share a scatter. But one with many more rows keeps its scale for afterwards, and shares
+ * only with those of the same scale, and only if the source is long enough for that to matter. */
 static void through_gather(Pass *pass, const Node *node, Adjoint a) {
+    enum { LONG_SOURCE = 1024 };
     Graph *graph = pass->graph;
     Real source = node->operands[0], index = node->operands[1];
     a.careful = a.careful || !real_is_constant(index);
-    if (2 * (size_t)node->rows > 3 * real_rows(source)) {
+    if (2 * (size_t)node->rows <= 3 * real_rows(source)) {
+        a = (Adjoint){ONE, whole(graph, a), a.careful};
+    } else if (real_rows(source) < LONG_SOURCE) {
         a.value = graph_scatter(graph, real_rows(source), (Real[]){a.value, index}, 1);
         contribute(pass, source, a);
         return;
     }
     Slot *slot = &pass->slots[walk_place(&pass->walk, source)];
-    Real value = whole(graph, a);
-    LIST_PUSH(graph->work, slot->scattered, value);
+    if (!real_same(slot->scattered_scale, a.scale))
+        contribute_scattered(pass, source);
+    slot->scattered_scale = a.scale;
+    LIST_PUSH(graph->work, slot->scattered, a.value);
     LIST_PUSH(graph->work, slot->scattered, index);
     slot->sum.careful = slot->sum.careful || a.careful;
 }
@@ -215,10 +232,7 @@ static Adjoint through(Graph *graph, const Node *node, Adjoint a, uint32_t which
 
 static void propagate(Pass *pass, const Node *node, Slot *slot) {
     Graph *graph = pass->graph;
-    if (slot->scattered.count) {
-        Real scattered = graph_scatter(graph, node->rows, slot->scattered.items, slot->scattered.count / 2);
-        contribute(pass, real_of(node), (Adjoint){ONE, scattered, false});
-    }
+    contribute_scattered(pass, real_of(node));
     for (uint32_t i = 0; slot->reached && i < node->count; i++) {
         if (!is_active(pass, node->operands[i]) || !has_partial(node, i))
             continue;

@@ -7,6 +7,8 @@ void graph_optimise(Graph *graph, Real *roots, size_t count, bool for_density) {
     graph_cancel_inverses(graph, roots, count);
     graph_flatten_sums(graph, roots, count);
     graph_roll(graph, roots, count);
+    if (for_density)
+        graph_sink_gathers(graph, roots, count);
     graph_simplify(graph, roots, count, for_density);
     if (!for_density)
         return;

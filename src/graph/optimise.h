@@ -12,6 +12,8 @@ void graph_cancel_inverses(Graph *graph, Real *roots, size_t count);
 void graph_flatten_sums(Graph *graph, Real *roots, size_t count);
 /* Turns scalar subgraphs of equal shape, as a loop leaves them, into operations on columns. */
 void graph_roll(Graph *graph, Real *roots, size_t count);
+/* Computes the rows that are gathered from a large column, rather than store it whole. */
+void graph_sink_gathers(Graph *graph, Real *roots, size_t count);
 /* Algebra: takes out of a sum what is the same for every row, and inverts common divisors once. */
 void graph_simplify(Graph *graph, Real *roots, size_t count, bool for_density);
 

@@ -38,6 +38,13 @@ static Real split_pack(Graph *graph, Real weights, const Node *pack) {
     return total;
 }
 
+/* A small part of a large source is better summed where it is, unless that means storing a long pack. */
+static size_t largest_source(const Node *gather) {
+    enum { LONG_ROWS = 4096 };
+    size_t times = !real_as(gather->operands[0], OP_PACK) ? 1 : gather->rows < LONG_ROWS ? 4 : 32;
+    return times * gather->rows;
+}
+
 /* The sum of weights * x, for constant weights with the rows of the sum; a weight of 0 leaves its row out. */
 static Real split_sum(Graph *graph, Real weights, Real x, int *splits) {
     if (real_as(x, OP_FILL))
@@ -70,9 +77,7 @@ static Real split_sum(Graph *graph, Real weights, Real x, int *splits) {
                                   split_sum(graph, weights, graph_unary(graph, OP_SQUARE, inner->operands[1]), splits));
         break;
     case OP_GATHER:
-        /* A small part of a large source is better summed where it is. */
-        if (real_is_constant(y[1]) &&
-            (real_rows(y[0]) <= node->rows || (real_as(y[0], OP_PACK) && real_rows(y[0]) <= 4 * (size_t)node->rows)))
+        if (real_is_constant(y[1]) && real_rows(y[0]) <= largest_source(node))
             return split_sum(graph, graph_scatter(graph, real_rows(y[0]), (Real[]){weights, y[1]}, 1), y[0], splits);
         break;
     case OP_MATVEC: return split_sum(graph, graph_vecmat(graph, y[0], weights), y[1], splits);

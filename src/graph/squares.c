@@ -8,7 +8,7 @@
 #include "graph/groups.h"
 #include "graph/optimise.h"
 
-enum { ROWS_MIN = 12, WIDTH_MAX = 200, STRIP_ROWS = 120 };
+enum { ROWS_MIN = 12, WIDTH_MAX = 200, STRIP_ROWS = 136 };
 
 typedef struct {
     Graph *graph;

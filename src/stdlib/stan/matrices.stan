@@ -4,7 +4,13 @@ void require_square(matrix A) {
   require(rows(A) == cols(A), "the matrix must be square, but it is matrix[", rows(A), ", ", cols(A), "]");
 }
 
-vector rows_sum(matrix A) { return sum_by(A, row_numbers(rows(A), cols(A)), rows(A)); }
+// A tall matrix is added up by columns, so that its rows can stay in one kernel.
+vector rows_sum(matrix A) {
+  if (rows(A) < 1000 || cols(A) < 1 || cols(A) > 32) return sum_by(A, row_numbers(rows(A), cols(A)), rows(A));
+  vector[rows(A)] total = col(A, 1);
+  for (k in 2:cols(A)) total += col(A, k);
+  return total;
+}
 row_vector columns_sum(matrix A) { return sum_by(A, column_numbers(rows(A), cols(A)), cols(A))'; }
 
 vector rows_dot_product(matrix A, matrix B) { return rows_sum(A .* B); }
