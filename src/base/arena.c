@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/bulk.h"
 
@@ -92,6 +94,13 @@ char *arena_format(Arena *arena, const char *format, ...) {
         va_end(arguments);
     }
     return text;
+}
+
+void arena_forget(void *block, size_t bytes) {
+    if (bytes < (size_t)4 * CHUNK_BYTES)
+        return;
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), before = -(uintptr_t)block % page;
+    madvise((char *)block + before, (bytes - before) / page * page, MADV_DONTNEED);
 }
 
 void *arena_grow(Arena *arena, const void *items, size_t *capacity, size_t size) {

@@ -54,4 +54,7 @@ void arena_free(Arena *arena);
         (list).count++;                                                                                                \
     } while (0)
 
+/* Gives the system back the pages of a large block that will never be read again. */
+void arena_forget(void *block, size_t bytes);
+
 void *arena_grow(Arena *arena, const void *items, size_t *capacity, size_t size);

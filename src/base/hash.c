@@ -30,6 +30,7 @@ static void grow(Numbering *numbering) {
     for (size_t i = 0; i < old.size; i++)
         if (old.entries[i].number)
             *entry_for(numbering, old.entries[i].key) = old.entries[i];
+    arena_forget(old.entries, old.size * sizeof *old.entries);
 }
 
 uint32_t numbering_of(Numbering *numbering, uint64_t key) {

@@ -426,6 +426,8 @@ void tasks_lower(Tasks *tasks, const Real *outputs) {
     Arena *work = tasks->graph->work;
     Lowering lowering = {tasks, work, graph_walk(tasks->graph, outputs, tasks->output_count), .constants.arena = work};
     lowering.nodes = ARENA_NEW(work, struct Lowered, lowering.walk.count);
+    tasks->tasks.capacity = 2 * lowering.walk.count; /* room that stays untouched costs less than growing does */
+    tasks->tasks.items = arena_take(work, tasks->tasks.capacity, sizeof(Task));
     choose_fusions(&lowering);
     for (size_t place = 0; place < lowering.walk.count; place++)
         if (!lowering.nodes[place].absorbed)

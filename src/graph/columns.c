@@ -377,6 +377,7 @@ Real graph_block(Graph *graph, const Block *block, size_t size, size_t rows, con
 }
 
 Real graph_mark(Graph *graph, Real x, const void *meaning) {
+    graph->has_marks = true;
     return graph_append(graph, (Node){.op = OP_MARK, .rows = (uint32_t)real_rows(x), .count = 1, .payload = meaning},
                         &x);
 }
@@ -397,7 +398,10 @@ static Real repack(Graph *graph, const Real *operands, size_t count) {
 }
 
 Real graph_rebuild(Graph *graph, const Node *node, const Real *operands) {
-    if (node->count == 0 || memcmp(node->operands, operands, node->count * sizeof *operands) == 0)
+    uint32_t same = 0;
+    while (same < node->count && real_same(node->operands[same], operands[same]))
+        same++;
+    if (same == node->count)
         return real_of(node);
     switch (node->op) {
     case OP_PRIMITIVE: return graph_primitive(graph, node->payload, node->detail, operands);

@@ -193,7 +193,7 @@ Real graph_apply(Graph *graph, Op op, const Real *operands) {
         x[head.count++] = graph_unary(graph, OP_DECAY, x[0]);
     head.rows = widest(x, head.count);
     head.flags = gives_boolean(op, x) ? NODE_BOOLEAN : 0;
-    return graph_fill(graph, graph_intern(graph, head, x, 0), rows);
+    return graph_fill(graph, graph_intern_elementwise(graph, head, x), rows);
 }
 
 Real graph_primitive(Graph *graph, const Primitive *primitive, int detail, const Real *operands) {
@@ -203,7 +203,7 @@ Real graph_primitive(Graph *graph, const Primitive *primitive, int detail, const
     head.count = (uint32_t)primitive->arity + (detail > 0);
     size_t rows = unfill(operands, (int)head.count, x, &constant);
     head.rows = widest(x, head.count);
-    return graph_fill(graph, constant ? fold(graph, &head, x) : graph_intern(graph, head, x, 0), rows);
+    return graph_fill(graph, constant ? fold(graph, &head, x) : graph_intern_elementwise(graph, head, x), rows);
 }
 
 Real graph_unary(Graph *graph, Op op, Real x) {

@@ -12,6 +12,7 @@ typedef struct {
     LIST(const Node *) nodes; /* by id */
     struct GraphEntry *table;
     size_t table_size, table_used;
+    bool has_marks;
 } Graph;
 
 enum { PRIMITIVE_ARITY_MAX = 10 };

@@ -27,7 +27,11 @@ Real graph_append(Graph *graph, Node head, const Real *operands) {
     node->id = (uint32_t)graph->nodes.count;
     for (uint32_t i = 0; i < head.count; i++)
         node->operands[i] = operands[i];
+    node->first_users[0] = node->first_users[1] = 0;
+    const Node **before = graph->nodes.items;
     LIST_PUSH(graph->arena, graph->nodes, node);
+    if (before != graph->nodes.items)
+        arena_forget((void *)before, node->id * sizeof(const Node *));
     return real_of(node);
 }
 
@@ -42,6 +46,7 @@ static void grow_table(Graph *graph) {
             at++;
         table[at & (size - 1)] = graph->table[i];
     }
+    arena_forget(graph->table, graph->table_size * sizeof *table);
     graph->table = table;
     graph->table_size = size;
 }
@@ -56,6 +61,25 @@ static bool matches(const Node *node, const Node *head, const Real *operands, si
     if (head->op == OP_PACK) /* its payload follows from its operands */
         return true;
     return payload_size ? memcmp(node->payload, head->payload, payload_size) == 0 : node->payload == head->payload;
+}
+
+/* A large table misses the cache at every look. But most nodes are among the first users of their newest operand, which
+ * was made a moment ago and so lists them cheaply. Only its later users go into the table. */
+Real graph_intern_elementwise(Graph *graph, Node head, const Real *operands) {
+    Node *newest = NULL;
+    for (uint32_t i = 0; i < head.count; i++)
+        if (!real_is_number(operands[i]) && (!newest || real_node(operands[i])->id > newest->id))
+            newest = (Node *)real_node(operands[i]);
+    for (int k = 0; newest && k < 2; k++) {
+        if (!newest->first_users[k]) {
+            Real made = graph_append(graph, head, operands);
+            newest->first_users[k] = real_node(made)->id;
+            return made;
+        }
+        if (matches(graph->nodes.items[newest->first_users[k]], &head, operands, 0))
+            return real_of(graph->nodes.items[newest->first_users[k]]);
+    }
+    return graph_intern(graph, head, operands, 0);
 }
 
 void graph_prepare_to_intern(Graph *graph) {

@@ -11,4 +11,6 @@ Real graph_intern_in_place(Graph *graph, Node head);
 void graph_prepare_to_intern(Graph *graph);
 /* A node that is equal to no other. */
 Real graph_append(Graph *graph, Node head, const Real *operands);
+/* As graph_intern, but faster in a large graph. Each elementwise node must come from here. */
+Real graph_intern_elementwise(Graph *graph, Node head, const Real *operands);
 uint32_t graph_checked_rows(Graph *graph, size_t rows);

@@ -55,6 +55,6 @@ void graph_cancel_inverses(Graph *graph, Real *roots, size_t count) {
     bool *is_real = ARENA_NEW(graph->work, bool, graph->nodes.count);
     for (size_t i = 0; i < squared.count; i++)
         is_real[real_node(squared.items[i])->id] = ranges[i].low >= 0;
-    graph_rewrite(graph, roots, count, cancel, is_real);
+    walk_rewrite(graph, &walk, roots, count, cancel, is_real);
     arena_release(graph->work, mark);
 }

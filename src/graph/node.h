@@ -71,6 +71,7 @@ typedef struct {
     uint32_t rows;
     uint32_t id; /* in order of creation, so operands have smaller ones */
     uint32_t count;
+    uint32_t first_users[2]; /* for the builders alone; see graph_intern_elementwise */
     const void *payload;
     Real operands[];
 } Node;

@@ -118,6 +118,6 @@ static Real simplify_node(Graph *graph, void *closure, const Node *node, const R
 void graph_simplify(Graph *graph, Real *roots, size_t count, bool for_density) {
     ArenaMark mark = arena_mark(graph->work);
     Walk walk = graph_walk(graph, roots, count);
-    graph_rewrite(graph, roots, count, simplify_node, &(Options){for_density, &walk});
+    walk_rewrite(graph, &walk, roots, count, simplify_node, &(Options){for_density, &walk});
     arena_release(graph->work, mark);
 }

@@ -53,14 +53,18 @@ Real walk_rebuild(Graph *graph, const Walk *walk, const Real *images, const Node
     return rewrite_node(graph, walk, images, node, rebuild, NULL);
 }
 
+void walk_rewrite(Graph *graph, const Walk *walk, Real *roots, size_t count, Rewrite rewrite, void *closure) {
+    Real *images = arena_take(graph->work, walk->count, sizeof *images);
+    for (size_t i = 0; i < walk->count; i++)
+        images[i] = rewrite_node(graph, walk, images, walk->nodes[i], rewrite, closure);
+    for (size_t i = 0; i < count; i++)
+        roots[i] = walk_image(walk, images, roots[i]);
+}
+
 void graph_rewrite(Graph *graph, Real *roots, size_t count, Rewrite rewrite, void *closure) {
     ArenaMark mark = arena_mark(graph->work);
     Walk walk = graph_walk(graph, roots, count);
-    Real *images = arena_take(graph->work, walk.count, sizeof *images);
-    for (size_t i = 0; i < walk.count; i++)
-        images[i] = rewrite_node(graph, &walk, images, walk.nodes[i], rewrite, closure);
-    for (size_t i = 0; i < count; i++)
-        roots[i] = walk_image(&walk, images, roots[i]);
+    walk_rewrite(graph, &walk, roots, count, rewrite, closure);
     arena_release(graph->work, mark);
 }
 
@@ -84,5 +88,6 @@ static Real unmark(Graph *graph, void *closure, const Node *node, const Real *op
 }
 
 void graph_remove_marks(Graph *graph, Real *roots, size_t count) {
-    graph_rewrite(graph, roots, count, unmark, NULL);
+    if (graph->has_marks)
+        graph_rewrite(graph, roots, count, unmark, NULL);
 }

@@ -23,6 +23,9 @@ typedef Real (*Rewrite)(Graph *graph, void *closure, const Node *node, const Rea
 /* Replaces each root with its rewritten form. */
 void graph_rewrite(Graph *graph, Real *roots, size_t count, Rewrite rewrite, void *closure);
 
+/* The same for a pass that has walked from the roots already. Its memory goes with the walk's. */
+void walk_rewrite(Graph *graph, const Walk *walk, Real *roots, size_t count, Rewrite rewrite, void *closure);
+
 /* Puts to[i] in the place of the node from[i], and folds what follows from that. */
 void graph_substitute(Graph *graph, Real *roots, size_t count, const Real *from, const Real *to, size_t pairs);
 void graph_remove_marks(Graph *graph, Real *roots, size_t count);

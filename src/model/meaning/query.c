@@ -77,7 +77,6 @@ static void compile(Query *query) {
     query->rows = value_size(result);
     Real roots[] = {query->rows ? value_column(tracer_context(query->run.tracer), result) : real_number(0),
                     graph_count_failures(graph, effects->checks.items, effects->checks.count)};
-    graph_remove_marks(graph, roots, 2);
     graph_optimise(graph, roots, 2, false);
     query->machine = machine_create(&query->run.lasting, plan_create(graph, roots, 2), (int)query->lanes,
                                     query->run.model->instructions);
