@@ -105,3 +105,8 @@ def test_a_large_pool_of_pathfinder_is_drawn_again_as_it_was(posterity):
     values = np.array([column[0] for name, column in draws.items() if name.startswith("m.")])
     assert draws["lp__"][0] == approx(stats.norm.logpdf(values, 1, 2).sum(axis=0), abs=1e-2)
     assert len(set(draws["lp__"][0])) > 1
+
+
+def test_a_long_ordered_vector_is_drawn_from_its_prior(posterity):
+    fit = posterity.fit("predict", "parameters { ordered[99] u; } model { u ~ uniform(0, 1); }", None, "--prior")
+    assert [each["mean"] for each in fit.variables.values()] == approx(np.arange(1, 100) / 100, abs=0.004)

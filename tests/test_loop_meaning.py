@@ -97,9 +97,7 @@ def test_the_split_and_what_follows_from_it_agree(posterity, name):
             assert exact["variables"]["b"][figure] == approx(true_exact["variables"]["b"][figure], rel=1e-9)
 
 
-@pytest.mark.parametrize("name", BODIES)
-def test_observations_and_predictions_agree(posterity, name):
-    batched, unrolled = twins(BODIES[name])
+def assert_same_observations(posterity, batched, unrolled):
     fit = posterity.sample(batched, DATA, "--warmup", 30, "--draws", 15).folder
     twin = shutil.copytree(fit, posterity.folder / "twin")
     (twin / "model.stan").write_text(unrolled)
@@ -116,6 +114,24 @@ def test_observations_and_predictions_agree(posterity, name):
         for own, other in zip(drawn["variables"].values(), true["variables"].values(), strict=True)
     ]
     assert np.sqrt(np.mean(np.square(gaps))) < 1.25
+
+
+@pytest.mark.parametrize("name", BODIES)
+def test_observations_and_predictions_agree(posterity, name):
+    assert_same_observations(posterity, *twins(BODIES[name]))
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "g[AT] ~ ordered_logistic(a * x[AT], [b - 1, b + 1]');",
+        "g[AT] ~ categorical(softmax([0, a, b]'));",
+        "pair[AT] ~ multi_normal([a, b]', [[1, 0.5], [0.5, 2]]);",
+    ],
+)
+def test_a_vectorised_statement_has_the_observations_of_its_loop(posterity, statement):
+    vectorised = twins(f"if (n == 1) {statement.replace('AT', ':')}")[1]
+    assert_same_observations(posterity, vectorised, twins(statement.replace("AT", "n"))[1])
 
 
 def test_the_evidence_of_a_prior_in_a_loop(posterity):

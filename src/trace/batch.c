@@ -97,26 +97,41 @@ static void keep_shadow(Tracer *tracer, const Shadow *shadow, Value made, Real p
                         ONE, shadow->name);
 }
 
-static bool run_together(Tracer *tracer, Batch *batch) {
+static bool run_together(Tracer *tracer, Batch *batch, void (*job)(Tracer *, void *), void *closure) {
     Checkpoint checkpoint = {.place = tracer->place};
     const Effects effects = tracer->effects;
     const Frame frame = *tracer->place.frame;
+    tracer->batch = batch;
+    tracer->context.passes = batch->passes;
+    volatile bool done = false;
     if (setjmp(checkpoint.jump)) {
-        tracer->place = checkpoint.place;
         tracer->effects = effects;
-        *tracer->place.frame = frame;
-        return false;
+        *checkpoint.place.frame = frame;
+    } else {
+        tracer->place.by_rows = &checkpoint;
+        tracer->place.width = real_rows(batch->passes);
+        job(tracer, closure);
+        checkpoint.place.frame->live = ONE;
+        done = true;
     }
-    tracer->place.by_rows = &checkpoint;
-    tracer->place.width = real_rows(batch->passes);
+    tracer->place = checkpoint.place;
+    tracer->batch = NULL;
+    tracer->context.passes = ZERO;
+    return done;
+}
+
+bool batch_job(Tracer *tracer, size_t passes, void (*job)(Tracer *tracer, void *closure), void *closure) {
+    Batch batch = {.passes = graph_range(tracer->context.graph, 0, passes)};
+    return run_together(tracer, &batch, job, closure);
+}
+
+static void run_body(Tracer *tracer, void *closure) {
+    Batch *batch = closure;
     size_t count = batch->count;
     for (batch->count = 0; batch->count < count; batch->count++)
         cast_shadow(tracer, &batch->shadows[batch->count], batch->passes);
-    frame.slots[batch->loop->variable->slot].value = value_int(batch->passes);
+    tracer->place.frame->slots[batch->loop->variable->slot].value = value_int(batch->passes);
     loop_pass(tracer, batch->loop->body);
-    tracer->place = checkpoint.place;
-    tracer->place.frame->live = ONE;
-    return true;
 }
 
 static void run_one_by_one(Tracer *tracer, const Stmt *loop, Real passes) {
@@ -163,17 +178,13 @@ static void run_passes(Tracer *tracer, const Stmt *loop, const LoopOutputs *outp
         Slot *slot = &tracer->place.frame->slots[output->variable->slot];
         batch.shadows[i] = (Shadow){slot, *slot, output->axis, .name = output->variable->name};
     }
-    tracer->batch = &batch;
-    context->passes = passes;
     Place *place = &tracer->place;
     bool whole_loop = !place->turn_loop;
     if (whole_loop && tracer->setup.records) {
         place->turn_loop = ++tracer->turn_loops;
         place->turn_counter = &place->frame->slots[loop->variable->slot];
     }
-    bool done = run_together(tracer, &batch);
-    tracer->batch = NULL;
-    context->passes = ZERO;
+    bool done = run_together(tracer, &batch, run_body, &batch);
     for (size_t i = 0; i < outputs->count; i++) {
         const Shadow *shadow = &batch.shadows[i];
         Value made = shadow->slot->value;

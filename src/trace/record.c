@@ -32,32 +32,6 @@ static bool differs_by_pass(Value x) {
     return x.kind == VALUE_SCALAR && real_rows(x.real) > 1;
 }
 
-/* An array that has x's value in each pass. */
-static Value stacked(Tracer *tracer, Value x, size_t passes) {
-    Context *context = &tracer->context;
-    Graph *graph = context->graph;
-    Shape inner = value_shape(x), shape = {inner.form, inner.array_rank + 1, {(int)passes}};
-    size_t count = value_size(x);
-    if (value_has_parts(x) || count == 0 || shape_rank(&shape) > RANK_MAX)
-        batch_abandon(tracer, ZERO);
-    memcpy(shape.sizes + 1, inner.sizes, (RANK_MAX - 1) * sizeof(int));
-    Real *columns = cells_new(context, count);
-    for (size_t i = 0; i < count; i++)
-        columns[i] = graph_fill(graph, value_at(context, x, i), passes);
-    Tensor *tensor = ARENA_NEW(graph->arena, Tensor, 1);
-    *tensor = (Tensor){shape, shape_count(context, &shape), .column = graph_pack(graph, columns, count), true};
-    if (count > 1) {
-        double *places = arena_take(context->scratch, tensor->count, sizeof *places);
-        for (size_t i = 0, at = 0; i < passes; i++)
-            for (size_t k = 0; k < count; k++)
-                places[at++] = (double)(k * passes + i);
-        tensor->column = graph_gather(graph, tensor->column, graph_data(graph, places, tensor->count));
-    }
-    if (real_as(tensor->column, OP_DATA))
-        tensor->cells = (Real *)real_node(tensor->column)->payload;
-    return (Value){.kind = VALUE_TENSOR, .integer = x.integer, .tensor = tensor};
-}
-
 /* A term can stand for many passes if each has one observation, and all have the same bounds. */
 static void demand_like_passes(Tracer *tracer, const Term *term) {
     if (term->count > STACKED_MAX || (term_is_call(term) && term_is_vectorised(term)))
@@ -77,7 +51,7 @@ static Real marked(Tracer *tracer, Real x, Term term, bool as_written) {
     Value *arguments = ARENA_NEW(graph->arena, Value, (size_t)term.count);
     for (int i = 0; i < term.count; i++) {
         bool stacks = term.passes && (i == 0 || differs_by_pass(term.arguments[i]));
-        arguments[i] = stacks ? stacked(tracer, term.arguments[i], term.passes)
+        arguments[i] = stacks ? batch_stack(tracer, term.arguments[i])
                               : kept(tracer, term.arguments[i], as_written ? term.call->operands[i] : NULL);
         term.stacked |= stacks ? 1U << i : 0;
     }

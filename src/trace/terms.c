@@ -2,6 +2,8 @@
 #include "base/words.h"
 #include "trace/tracer.h"
 
+enum { OBSERVATIONS_APART_MAX = 256 };
+
 /* The rank of each argument of one observation, for the families that are not made of scalars. */
 static const struct {
     const char *families, *ranks;
@@ -78,14 +80,45 @@ Term term_observation(Tracer *tracer, const Term *term, size_t index) {
     return one;
 }
 
+typedef struct {
+    Term one;
+    Value (*apply)(Tracer *tracer, const Term *one);
+    Value result;
+} Mapping;
+
+static void apply_to_columns(Tracer *tracer, void *closure) {
+    Mapping *mapping = closure;
+    mapping->result = batch_stack(tracer, mapping->apply(tracer, &mapping->one));
+}
+
+static bool map_on_columns(Tracer *tracer, const Term *term, Mapping *mapping) {
+    mapping->one = term_observation(tracer, term, 0);
+    Value *arguments = (Value *)mapping->one.arguments;
+    for (int i = 0; i < term->count; i++) {
+        if (!is_spread(term, argument_ranks(term), i))
+            continue;
+        if (value_size(arguments[i]) == 0 || value_size(arguments[i]) > BATCHED_TENSOR_MAX)
+            return false;
+        arguments[i] = batch_unstack(tracer, term->arguments[i], value_shape(arguments[i]));
+    }
+    return batch_job(tracer, term_observations(term), apply_to_columns, mapping);
+}
+
 Value term_map(Tracer *tracer, const Term *term, Value (*apply)(Tracer *tracer, const Term *one)) {
     size_t count = term_observations(term);
+    Mapping mapping = {.apply = apply};
+    if (count > OBSERVATIONS_APART_MAX && map_on_columns(tracer, term, &mapping))
+        return mapping.result;
     Value *results = ARENA_NEW(tracer->context.scratch, Value, count);
     for (size_t i = 0; i < count; i++) {
         Term one = term_observation(tracer, term, i);
         results[i] = apply(tracer, &one);
     }
     return value_stack(&tracer->context, results, (int)count);
+}
+
+static Value untruncated_sum(Tracer *tracer, const Term *term) {
+    return value_real(value_sum(&tracer->context, term_untruncated(tracer, term)));
 }
 
 Value term_log_densities(Tracer *tracer, const Term *term) {
@@ -95,14 +128,9 @@ Value term_log_densities(Tracer *tracer, const Term *term) {
     if (term->passes && !term_is_scalar(term))
         return term_map(tracer, term, term_log_densities);
     Value each = term_untruncated(tracer, term);
-    if (value_size(each) != count) {
-        Real *cells = cells_new(context, count);
-        for (size_t i = 0; i < count; i++) {
-            Term one = term_observation(tracer, term, i);
-            cells[i] = value_sum(context, term_untruncated(tracer, &one));
-        }
-        each = value_from_cells(context, shape_vector((int)count), false, cells);
-    }
+    if (value_size(each) != count)
+        each =
+            count ? term_map(tracer, term, untruncated_sum) : value_from_cells(context, shape_vector(0), false, NULL);
     if (!term->lower.kind && !term->upper.kind)
         return each;
     Value mass = term_log_mass(tracer, term);

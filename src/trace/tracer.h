@@ -155,6 +155,14 @@ _Noreturn void batch_abandon(Tracer *tracer, Real differing);
 /* An output of the loop holds one pass's part, so the loop variable's place in its indices becomes 1. */
 void batch_redirect(const Tracer *tracer, Value x, Pick *picks);
 
+/* Runs a job once for that many passes. False if it needs them one by one; it has then had no effect. */
+bool batch_job(Tracer *tracer, size_t passes, void (*job)(Tracer *tracer, void *closure), void *closure);
+
+/* stacks.c */
+Value batch_stack(Tracer *tracer,
+                  Value x); /* within a batch: an array of x's value in each pass, in the graph's arena */
+Value batch_unstack(Tracer *tracer, Value array, Shape element); /* before a batch: the reverse */
+
 /* call.c */
 Value call_function(Tracer *tracer, const Function *function, const Value *arguments, bool in_library);
 Value call_named(Tracer *tracer, const char *name, const Value *arguments, int count);

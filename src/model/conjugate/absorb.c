@@ -214,7 +214,8 @@ static size_t simplex_at(Reading *r, int argument) {
     const Symbol *symbol = first == NO_ELEMENT ? NULL : element_symbol(r->meaning, first);
     bool whole =
         symbol && is_share(symbol) && symbol_inner_size(symbol) == count && (first - symbol->first) % count == 0;
-    for (size_t i = 1; whole && i < count; i++)
+    bool is_input = whole && x.tensor->has_column && real_same(x.tensor->column, symbol->input);
+    for (size_t i = 1; whole && !is_input && i < count; i++)
         whole = cell_element(r->meaning, value_cell(x, i)) == first + i;
     if (!whole)
         refuse_argument(r, argument, "a parameter of the type simplex");

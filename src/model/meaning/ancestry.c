@@ -72,10 +72,17 @@ static Value value_image(Ancestry *ancestry, Value x) {
     return value_from_cells(context, value_shape(x), x.integer, cells);
 }
 
-/* The same comparisons serve every lane. */
+/* For a few, the same comparisons serve every lane. */
 static void sort_elements(Ancestry *ancestry, const Unit *unit) {
     Graph *graph = ancestry->meaning->graph;
     Real *x = ancestry->drawn + unit->elements[0];
+    if (unit->count > SMALL_TENSOR) {
+        Context *context = ancestry->meaning->context;
+        Value all = value_from_cells(context, shape_vector((int)unit->count), false, x);
+        all = context->call_named(context, "sort_asc", &all, 1);
+        memcpy(x, value_cells(context, all), unit->count * sizeof *x);
+        return;
+    }
     for (size_t i = 1; i < unit->count; i++) {
         for (size_t j = i; j > 0; j--) {
             Real least = graph_binary(graph, OP_MIN, x[j - 1], x[j]);
