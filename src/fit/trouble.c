@@ -16,6 +16,7 @@ Trouble trouble_of(const Draws *draws, size_t divergences, bool step_was_cut) {
                      extend_shortfall(draws),
                      (double)divergences / transitions,
                      gradients / transitions,
+                     least / transitions,
                      least / gradients};
 }
 

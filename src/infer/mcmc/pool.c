@@ -137,7 +137,9 @@ bool pool_overshoots(const Pool *pool) {
         mean += correlation / (double)pool->shared.dimension;
         largest = fmax(largest, correlation);
     }
-    return mean < -0.05 && largest < fmin(mean + 0.3, 0.1);
+    /* The largest of many estimates is high by chance. */
+    double chance = fmax(0, sqrt(2 * log((double)pool->shared.dimension)) - 2) / sqrt((double)pool->jump_count);
+    return mean < -0.05 && largest - chance < fmin(mean + 0.3, 0.1);
 }
 
 double pool_log_step(const Pool *pool) {
