@@ -87,10 +87,12 @@ test-threads: test-tools
 test-install: test-tools
 	$(PYTHON) -m pytest -q tests/install/test_pip_install.py
 
-bench: all $(VENV)/installed
+bench: mpi $(VENV)/installed
+	@tools/install-packages bench
 	@$(PYTHON) -m pip install --quiet --disable-pip-version-check -r bench/requirements.txt
 	$(PYTHON) -m bench.race $(BENCH)
 	$(if $(BENCH),,$(PYTHON) -m bench.methods)
+	$(if $(BENCH),,$(PYTHON) -m bench.large)
 	@$(CMAKE) -B build $(WITH_PYTHON) && cmake --build build --target python_package
 	$(PACKAGE) $(PYTHON) -m bench.python_calls
 

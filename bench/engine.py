@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import tempfile
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -71,6 +72,20 @@ def execute(command: Sequence[str | Path], text: str = "") -> str:
     if process.returncode != 0:
         raise EngineError(f"{Path(command[0]).name} ended with {process.returncode}: {errors.strip()[-500:]}")
     return output
+
+
+@dataclass(frozen=True)
+class Usage:
+    seconds: float
+    megabytes: float  # resident, at the peak
+
+
+def measure(command: Sequence[str | Path]) -> Usage:
+    """GNU time starts the command, since a child of this process would count this one's memory as its own."""
+    with tempfile.NamedTemporaryFile("r") as report:
+        execute(["time", "--format", "%e %M", "--output", report.name, *command])
+        seconds, kibibytes = map(float, report.read().split())
+    return Usage(seconds, kibibytes * 1024 / 1e6)
 
 
 def read_chains(files: Sequence[Path]) -> Array:

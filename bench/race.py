@@ -129,15 +129,22 @@ def find_cases(folder: Path, only: Sequence[str]) -> list[Case]:
     return [case for case in cases if case.data.exists() and (not only or any(word in case.name for word in only))]
 
 
-def common_parser(description: str | None) -> argparse.ArgumentParser:
-    """The cases, the binary and the cache, which every race takes."""
+def tool_parser(description: str | None) -> argparse.ArgumentParser:
+    """The binary and the cache, which every benchmark takes."""
     cache = os.environ.get("POSTERITY_BENCH_CACHE", Path.home() / ".cache" / "posterity-bench")
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
-    add("folder", nargs="?", type=Path, help="of folders with model.stan and data.json (default: bench/models)")
-    add("--only", nargs="+", default=[], metavar="WORD", help="the cases with one of these in their name")
     add("--posterity", type=Path, default=Path(os.environ.get("POSTERITY", "build/posterity")))
     add("--cache", type=Path, default=Path(cache), help="for peers and their builds ($POSTERITY_BENCH_CACHE)")
+    return parser
+
+
+def common_parser(description: str | None) -> argparse.ArgumentParser:
+    """Those, and the cases of a race."""
+    parser = tool_parser(description)
+    add = parser.add_argument
+    add("folder", nargs="?", type=Path, help="of folders with model.stan and data.json (default: bench/models)")
+    add("--only", nargs="+", default=[], metavar="WORD", help="the cases with one of these in their name")
     return parser
 
 
