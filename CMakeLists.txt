@@ -169,6 +169,7 @@ if(POSTERITY_FUZZ)
     add_executable(fuzz_${name} tests/fuzz/fuzz_${name}.c)
     target_link_libraries(fuzz_${name} posterity_core -fsanitize=fuzzer)
   endforeach()
+  target_sources(fuzz_model PRIVATE tests/fuzz/mutate_words.c)
 endif()
 
 if(POSTERITY_TESTS)

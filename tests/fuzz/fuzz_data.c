@@ -24,6 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     PosterityProgram *program = posterity_program_parse(PROGRAMS[size % 3], "model.stan", &error);
     if (!program)
         abort();
+    scratch_write(SCRATCH "/data.bin", bytes, size < 16 ? size : 16);
     read_as(SCRATCH "/data.json", bytes, size, program);
     read_as(SCRATCH "/data.csv", bytes, size, program);
     posterity_program_free(program);
