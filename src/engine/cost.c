@@ -31,7 +31,8 @@ bool kernel_is_portable(const Kernel *kernel) {
 
 PlanCost plan_cost(const Plan *plan) {
     PlanCost cost = {.all = TAPE_COST * (double)plan->tape.count + BLOCK_COST * (double)plan->blocks.count};
-    for (const Kernel *kernel = plan->kernels.items; kernel != plan->kernels.items + plan->kernels.count; kernel++) {
+    for (size_t k = 0; k < plan->kernels.count; k++) {
+        const Kernel *kernel = &plan->kernels.items[k];
         double own = kernel_cost(kernel);
         cost.all += own;
         cost.divisible += kernel->chunks ? own : 0;
