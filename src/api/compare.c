@@ -7,6 +7,7 @@
 #include "fit/evidence.h"
 #include "fit/loo.h"
 #include "infer/approximation.h"
+#include "model/discrete/discrete.h"
 
 /* Under this, a difference in elpd is too small for its standard error to mean much. */
 static const double ELPD_SMALL = 4;
@@ -59,6 +60,8 @@ static void leave_out(Job *job, void *context) {
 
 static bool has_evidence(const Model *model, Error *reason) {
     double value;
+    if (model_discrete_obstacle(model))
+        return error_set(reason, "its discrete parameters cannot be summed out.");
     if (model_dimension(model) <= EVIDENCE_DIMENSION_LIMIT)
         return model_prior_log_mass(model, &value, reason);
     return model_exact_log_evidence(model, &value, reason) ||

@@ -4,8 +4,9 @@
 #include "api/report.h"
 #include "fit/sample.h"
 #include "infer/evidence/bridge.h"
+#include "model/discrete/discrete.h"
 
-enum { DRAWS_LEAST = SAMPLE_CHAINS * BRIDGE_DRAWS_MIN, DRAWS_LIMIT = 1000000000 };
+enum { DRAWS_LEAST = SAMPLE_CHAINS * BRIDGE_DRAWS_MIN, DRAWS_LIMIT = 1000000000, SPARE_COLUMNS_MAX = 1000 };
 
 static const struct {
     const char *key, *how;
@@ -27,6 +28,19 @@ static bool relay_progress(void *context, const SampleProgress *progress) {
     return !options->progress || options->progress(options->progress_context, "sampling", progress->done);
 }
 
+/* The bridge needs no other columns, so many of them are not worth their memory. NULL keeps all. */
+static const char *continuous_parameters(Study *study) {
+    const char *names = NULL, *last = "";
+    if (study->column_count <= study->dimension + SPARE_COLUMNS_MAX)
+        return NULL;
+    for (size_t c = 0; c < model_parameter_column_count(study->model); c++)
+        if (!study->columns[c].integer && strcmp(study->columns[c].variable, last) != 0) {
+            last = study->columns[c].variable;
+            names = arena_format(&study->arena, "%s,%s", names ? names : "", last);
+        }
+    return names;
+}
+
 static const PosterityFit *sample_afresh(Job *job, long draws) {
     Study *study = &job->study;
     SampleOptions options = sample_defaults();
@@ -37,6 +51,7 @@ static const PosterityFit *sample_afresh(Job *job, long draws) {
     options.progress = relay_progress;
     options.context = &study->options;
     options.keep_points = true;
+    options.keep = continuous_parameters(study);
     options.draws = draws ? draws / options.chains : SAMPLE_AUTOMATIC;
     study->draws = sample_model(study->model, &options, study->trap.error);
     study_require(study, study->draws);
@@ -47,6 +62,8 @@ static const PosterityFit *sample_afresh(Job *job, long draws) {
 static Evidence bridge(Job *job, const PosterityEvidenceOptions *options) {
     evidence_prior_log_mass(&job->study); /* refuses before the work of sampling */
     evidence_check_size(&job->study, "bridge sampling", EVIDENCE_DIMENSION_LIMIT);
+    if (model_discrete_obstacle(job->study.model))
+        study_batch(&job->study, TARGET_POSTERIOR); /* so does this */
     const PosterityFit *fit = options->fit;
     bool usable = fit && fit->markov && options->draws == 0 && fit->draws->kept.rows >= BRIDGE_DRAWS_MIN;
     size_t rows = 0;
