@@ -33,8 +33,75 @@ def test_a_quadratic_method_names_its_limit(posterity, command, options, limit, 
 
 
 def test_gibbs_steps_name_their_limit(posterity):
-    model = "parameters { array[5001] int<lower=0, upper=1> z; } model { 900 ~ poisson(sum(z)); }"
+    model = "parameters { array[5001] int<lower=0, upper=1> z; } model { target += log_sum_exp(to_vector(z)); }"
     assert "5001 discrete parameters would have to be updated one after another" in posterity.refusal(model)
+
+
+def assert_means(fit, name, wanted):
+    found = [each for label, each in fit.variables.items() if label.startswith(name)]
+    errors = np.array([(each["mean"] - mean) / each["mcse"] for each, mean in zip(found, wanted, strict=True)])
+    assert np.abs(errors).max() < 5 and np.sqrt(np.mean(errors**2)) < 1.4
+
+
+def chain_marginals(own, bond, of_total):
+    """The means of a chain of values from 0 up, by passing the joint weights of a value and the total both ways."""
+    count, size = own.shape
+    forward = np.zeros((count, size, len(of_total)))
+    backward = np.zeros_like(forward)
+    forward[0, range(size), range(size)] = own[0]
+    backward[-1] = of_total
+    for n in range(1, count):
+        for k in range(size):
+            forward[n, k] = own[n, k] * np.roll(bond[:, k] @ forward[n - 1], k)
+            backward[-1 - n] += np.outer(bond[:, k], own[-n, k] * np.roll(backward[-n, k], -k))
+    weights = (forward * backward).sum(axis=2)
+    return weights @ np.arange(size) / weights.sum(axis=1)
+
+
+@pytest.mark.parametrize(
+    ("size", "bond", "statement", "of_total"),
+    [
+        (2, 0, "20 ~ poisson(sum(z));", lambda total: stats.poisson.pmf(20, total)),
+        (3, 0.4, "sum(z) ~ normal(100, 2);", lambda total: stats.norm.pdf(total, 100, 2)),
+        (2, 0.3, 'if (sum(z) * 0.1 != 3.5) reject("not 35");', lambda total: total == 35),
+        (
+            2,
+            0,
+            "real t = 0; for (n in 1:N) t += z[n] * n^40; target += 0 * t + (t > 0) - square(sum(z)) / 99;",
+            lambda total: np.exp((total > 0) - total**2 / 99),
+        ),
+    ],
+    ids=["a count", "a chain", "a fixed share", "addends of all sizes"],
+)
+def test_gibbs_steps_through_a_sum(posterity, size, bond, statement, of_total):
+    model = f"""data {{ int N; vector[N] x; }} parameters {{ array[N] int<lower=0, upper={size - 1}> z; }}
+        model {{ for (n in 1:N) target += x[n] * z[n]; for (n in 2:N) target += {bond} * (z[n] == z[n - 1]); {statement} }}"""
+    x = noise(80) / 2
+    fit = posterity.sample(model, {"N": 80, "x": x}, "--draws", 300)
+    own, totals = np.exp(np.outer(x, range(size))), np.arange(80 * size)
+    assert_means(fit, "z[", chain_marginals(own, np.exp(bond * np.eye(size)), of_total(totals)))
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["y ~ normal(a + X * to_vector(z), 1);", "for (n in 1:300) y[n] ~ normal(a + X[n] * to_vector(z), 1);"],
+    ids=["vectorised", "loop"],
+)
+def test_gibbs_steps_through_a_linear_predictor(posterity, statement):
+    """The predictors are orthogonal to one another and to the intercept, so the posterior is a product."""
+    model = f"""data {{ vector[300] y; matrix[300, 150] X; }} parameters {{ real a; array[150] int<lower=0, upper=1> z; }}
+        model {{ {statement} }}"""
+    predictors = np.linalg.qr(np.c_[np.ones(300), noise((300, 150))])[0][:, 1:]
+    y = noise(300, seed=2)
+    fit = posterity.sample(model, {"y": y, "X": predictors}, "--draws", 150, "--warmup", 50)
+    assert_means(fit, "z[", 1 / (1 + np.exp(0.5 - y @ predictors)))
+    assert fit.variables["a"]["mean"] == approx(y.mean(), abs=0.01)
+
+
+def test_gibbs_steps_through_a_sum_have_no_limit_and_do_not_depend_on_the_threads(posterity):
+    model = "parameters { array[5001] int<lower=0, upper=1> z; } model { 900 ~ poisson(sum(z)); }"
+    options = ["--warmup", 2, "--draws", 4, "--chains", 7, "--threads"]
+    assert posterity.sample(model, None, *options, 1).variables == posterity.sample(model, None, *options, 2).variables
 
 
 def test_compare_cross_validates_where_there_can_be_no_evidence(posterity):
@@ -43,6 +110,23 @@ def test_compare_cross_validates_where_there_can_be_no_evidence(posterity):
     found = json.loads(posterity.run("compare", fit.folder, "--json").stdout)
     assert found["observations"] == 10000 and found["models"][0]["log_evidence"] is None
     assert "bridge sampling takes at most 10000 parameters" in found["verdict"]
+
+
+def test_compare_cross_validates_after_gibbs_steps(posterity):
+    model = """data { vector[70] y; } parameters { real a; array[70] int<lower=0, upper=1> z; }
+        model { a ~ normal(0, 1); y ~ normal(a * to_vector(z), 1); 30 ~ poisson(sum(z)); }"""
+    fit = posterity.sample(model, {"y": noise(70)}, "--warmup", 20, "--draws", 10)
+    found = json.loads(posterity.run("compare", fit.folder, "--json").stdout)
+    assert found["observations"] == 71 and "cannot be summed out" in found["verdict"]
+
+
+def test_the_evidence_leaves_out_many_generated_columns(posterity):
+    model = """parameters { real a, b; } model { a ~ normal(0, 1); b ~ normal(0, 1); 1 ~ normal(a + b, 1); }
+        generated quantities { array[1001] real many = normal_rng(rep_vector(a, 1001), 1); }"""
+    found = json.loads(
+        posterity.run("evidence", *posterity.inputs(model), "--method", "bridge", "--seed", 1, "--json").stdout
+    )
+    assert found["log_evidence"] == approx(stats.norm.logpdf(1, 0, np.sqrt(3)), abs=0.02)
 
 
 BLOCKS = """data { int N; vector[N] y; array[N] int own, partner; vector[N] weight; }

@@ -6,9 +6,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "fit/coupled.h"
 #include "infer/mcmc/ensemble.h"
 
-enum { TRIALS_MAX = 32, START_TRIES = 60, START_SWEEPS = 3 };
+enum { TRIALS_MAX = 32, START_TRIES = 60, START_SWEEPS = 3, COUPLED_PAIRS = 8 };
 /* A sweep evaluates the density for each colour, so with many its cost grows as their square. */
 enum { COLOURS_MAX = 5000 };
 
@@ -21,6 +22,8 @@ typedef struct {
 typedef struct {
     double *points, *densities;
     Choice *choices;
+    Coupled *coupled; /* with the members of a round, where there are totals */
+    uint32_t *members;
 } Workspace;
 
 typedef struct {
@@ -54,8 +57,7 @@ Gibbs *gibbs_create(Arena *arena, const Model *model, size_t chains, int threads
     if (gibbs->colours->count > COLOURS_MAX) {
         error_set(error,
                   "error: %zu discrete parameters would have to be updated one after another, and the limit is %d\n"
-                  "hint: let each statement use only a few of them: where the model needs their sum, make the count a "
-                  "parameter instead",
+                  "hint: let each statement use only a few of them, or use the rest through their sums",
                   gibbs->colours->count, COLOURS_MAX);
         return NULL;
     }
@@ -69,7 +71,9 @@ Gibbs *gibbs_create(Arena *arena, const Model *model, size_t chains, int threads
     for (size_t i = 0; i < (size_t)threads && i < chains; i++)
         gibbs->workspaces[i] =
             (Workspace){arena_lines(arena, points, sizeof(double)), arena_lines(arena, choices, sizeof(double)),
-                        arena_lines(arena, choices, sizeof(Choice))};
+                        arena_lines(arena, choices, sizeof(Choice)),
+                        gibbs->colours->totals ? coupled_create(arena, gibbs->colours, choices / LANES_MAX) : NULL,
+                        arena_lines(arena, choices, sizeof(uint32_t))};
     gibbs->start_points = ARENA_NEW(arena, double, points + 1);
     return gibbs;
 }
@@ -118,6 +122,13 @@ static size_t trials_of(const DiscreteRange *range) {
     return range->size < TRIALS_MAX ? range->size : TRIALS_MAX;
 }
 
+static size_t most_trials(const Gibbs *gibbs, const uint32_t *members, size_t count) {
+    size_t trials = 0;
+    for (size_t m = 0; m < count; m++)
+        trials = trials_of(&gibbs->ranges[members[m]]) > trials ? trials_of(&gibbs->ranges[members[m]]) : trials;
+    return trials;
+}
+
 /* A step's length is uniform on the log scale. The range wraps around, which keeps the proposal symmetric. */
 static double trial_value(const DiscreteRange *range, size_t trial, double current, Random *random) {
     double size = (double)range->size;
@@ -150,12 +161,11 @@ static bool keeps_value(const DiscreteRange *range, size_t trial, double log_den
 static bool update_colour(Gibbs *gibbs, GibbsBatch batch, size_t colour, Error *error) {
     const Workspace *space = &gibbs->workspaces[batch.member];
     const uint32_t *members = gibbs->colours->members + gibbs->colours->starts[colour];
-    size_t count = gibbs->colours->starts[colour + 1] - gibbs->colours->starts[colour], trials = 0;
+    size_t count = gibbs->colours->starts[colour + 1] - gibbs->colours->starts[colour];
+    size_t trials = most_trials(gibbs, members, count);
     size_t busy = busy_lanes(gibbs, batch), lanes = lanes_of(batch);
     Walker *walkers = gibbs->walkers + batch.first;
     double *discrete = runner_discrete(batch.runner);
-    for (size_t m = 0; m < count; m++)
-        trials = trials_of(&gibbs->ranges[members[m]]) > trials ? trials_of(&gibbs->ranges[members[m]]) : trials;
     for (size_t trial = 0; trial < trials; trial++) {
         for (size_t m = 0; m < count; m++) {
             const DiscreteRange *range = &gibbs->ranges[members[m]];
@@ -191,6 +201,64 @@ static void propose_pair(const Gibbs *gibbs, Walker *walker, const size_t *pair,
     }
 }
 
+/* Any other value, with the same chance of coming back. */
+static double other_value(const DiscreteRange *range, double current, Random *random) {
+    if (range->size > TRIALS_MAX)
+        return trial_value(range, 1, current, random);
+    double step = range->size > 2 ? (double)(1 + random_below(random, range->size - 1)) : 1;
+    return range->lowest + fmod(current - range->lowest + step, (double)range->size);
+}
+
+/* Shuffles a lane's members, and proposes moves for them two by two. */
+static void propose_pairs(const Gibbs *gibbs, Walker *walker, size_t count, size_t lanes, uint32_t *members,
+                          double *proposals) {
+    for (size_t left = count; left > 1; left--) {
+        uint32_t *pick = &members[random_below(&walker->random, left) * lanes], last = members[(left - 1) * lanes];
+        members[(left - 1) * lanes] = *pick;
+        *pick = last;
+    }
+    for (size_t i = 0; i + 1 < count; i += 2) {
+        double values[2];
+        propose_pair(gibbs, walker, (size_t[]){members[i * lanes], members[(i + 1) * lanes]}, values);
+        proposals[i * lanes] = values[0];
+        proposals[(i + 1) * lanes] = values[1];
+    }
+}
+
+/* A round for each other value that a member has, and one of pairs. */
+static bool update_coupled(Gibbs *gibbs, GibbsBatch batch, size_t colour, Error *error) {
+    const Workspace *space = &gibbs->workspaces[batch.member];
+    const uint32_t *members = gibbs->colours->members + gibbs->colours->starts[colour];
+    size_t count = gibbs->colours->starts[colour + 1] - gibbs->colours->starts[colour], lanes = lanes_of(batch);
+    CoupledRound round = {batch.runner,
+                          space->points,
+                          busy_lanes(gibbs, batch),
+                          lanes,
+                          .members = space->members,
+                          .proposals = space->densities};
+    Walker *walkers = gibbs->walkers + batch.first;
+    for (size_t i = 0; i < count * lanes; i++)
+        space->members[i] = members[i / lanes];
+    for (size_t left = most_trials(gibbs, members, count); left > 0; left--) {
+        round.together = left > 1 ? 1 : 2;
+        round.count = count - count % round.together;
+        for (size_t l = 0; l < round.busy; l++) {
+            round.randoms[l] = &walkers[l].random;
+            for (size_t m = 0; left > 1 && m < count; m++)
+                space->densities[m * lanes + l] =
+                    other_value(&gibbs->ranges[members[m]], walkers[l].values[members[m]], &walkers[l].random);
+            if (left == 1)
+                propose_pairs(gibbs, &walkers[l], count, lanes, space->members + l, space->densities + l);
+        }
+        if (!coupled_update(space->coupled, &round, error))
+            return false;
+        for (size_t m = 0; m < count; m++)
+            for (size_t l = 0; l < round.busy; l++)
+                walkers[l].values[members[m]] = runner_discrete(batch.runner)[members[m] * lanes + l];
+    }
+    return true;
+}
+
 static bool move_pairs(Gibbs *gibbs, GibbsBatch batch, Error *error) {
     Density density = runner_density(batch.runner);
     const double *points = gibbs->workspaces[batch.member].points;
@@ -199,7 +267,7 @@ static bool move_pairs(Gibbs *gibbs, GibbsBatch batch, Error *error) {
     double current[LANES_MAX], proposed[LANES_MAX], values[LANES_MAX][2], *discrete = runner_discrete(batch.runner);
     if (!density.evaluate(density.context, points, current, NULL, error))
         return false;
-    for (size_t move = 0; move <= gibbs->colours->count / 2; move++) {
+    for (size_t move = 0; move <= gibbs->colours->count / 2 + (gibbs->colours->totals ? COUPLED_PAIRS : 0); move++) {
         for (size_t l = 0; l < busy; l++) {
             pairs[l][0] = random_below(&walkers[l].random, gibbs->count);
             pairs[l][1] = (pairs[l][0] + 1 + random_below(&walkers[l].random, gibbs->count - 1)) % gibbs->count;
@@ -226,7 +294,7 @@ bool gibbs_sweep(Gibbs *gibbs, GibbsBatch batch, const double *const *points, Er
     gibbs_load(gibbs, batch);
     load_points(gibbs, batch, points);
     for (size_t colour = 0; colour < gibbs->colours->count; colour++)
-        if (!update_colour(gibbs, batch, colour, error))
+        if (!(gibbs->colours->totals ? update_coupled : update_colour)(gibbs, batch, colour, error))
             return false;
     return gibbs->count < 2 || move_pairs(gibbs, batch, error);
 }

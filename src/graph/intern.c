@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 
-enum { NODES_MAX = 20 * 1000 * 1000 };
+enum { NODES_MAX = 50 * 1000 * 1000 };
 
 struct GraphEntry {
     uint32_t hash;

@@ -9,7 +9,7 @@
 #include "model/split.h"
 #include "trace/trace.h"
 
-enum { INPUT_POINT, INPUT_KEY, INPUT_DISCRETE };
+enum { INPUT_POINT, INPUT_KEY, INPUT_DISCRETE, INPUT_TOTALS };
 
 /* A graph with its memory, and the trap that all of it raises. It must not move once started. */
 typedef struct {
@@ -31,6 +31,7 @@ typedef enum {
     PLAN_WEIGHTS,      /* of the discrete values, for drawing them */
     PLAN_BEST_WEIGHTS, /* for finding the most probable ones */
     PLAN_FACTORS,      /* those of the density that involve discrete parameters */
+    PLAN_WIDE_FACTORS, /* the sum of the wide ones, from their totals */
     PLAN_DENSITY,      /* the log density, the count of failed checks, and for odd ones the gradient; two per target */
 } PlanKind;
 

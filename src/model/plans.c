@@ -43,6 +43,8 @@ static const Plan *make_plan(Model *model, int kind) {
             roots[0] = discrete_weights(model, kind == PLAN_WEIGHTS ? ELIMINATE_SUM : ELIMINATE_MAX);
         } else if (kind == PLAN_FACTORS) {
             roots[0] = model->discrete.neighbourhoods.factors;
+        } else if (kind == PLAN_WIDE_FACTORS) {
+            roots[0] = model->discrete.neighbourhoods.outer;
         }
         graph_optimise(graph, roots, 2, kind > PLAN_GENERATED);
         return plan_create(graph, roots, 2);

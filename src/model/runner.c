@@ -232,16 +232,32 @@ void runner_prefer_most_probable(ModelRunner *runner) {
     runner->most_probable = true;
 }
 
-bool runner_local_densities(ModelRunner *runner, const double *points, size_t colour, double *densities, Error *error) {
-    const Neighbourhoods *neighbourhoods = &runner->model->discrete.neighbourhoods;
-    if (!neighbourhoods->starts)
-        return runner_density(runner).evaluate(runner, points, densities, NULL, error);
+const double *runner_factors(ModelRunner *runner, const double *points, Error *error) {
     Machine *machine = loaded_machine(runner, PLAN_FACTORS, points, error);
     if (!machine)
-        return false;
+        return NULL;
     machine_run(machine);
-    neighbourhoods_add_up(neighbourhoods, colour, machine_output(machine, 0), runner->lanes, densities);
-    return true;
+    return machine_output(machine, 0);
+}
+
+const double *runner_wide_factors(ModelRunner *runner, const double *points, const double *totals, Error *error) {
+    Machine *machine =
+        points ? loaded_machine(runner, PLAN_WIDE_FACTORS, points, error) : runner->machines[PLAN_WIDE_FACTORS];
+    if (!machine)
+        return NULL;
+    machine_set_input(machine, INPUT_TOTALS, totals);
+    machine_run(machine);
+    return machine_output(machine, 0);
+}
+
+bool runner_local_densities(ModelRunner *runner, const double *points, size_t colour, double *densities, Error *error) {
+    const Neighbourhoods *neighbourhoods = &runner->model->discrete.neighbourhoods;
+    if (!neighbourhoods->colours.factor_starts)
+        return runner_density(runner).evaluate(runner, points, densities, NULL, error);
+    const double *factors = runner_factors(runner, points, error);
+    if (factors)
+        neighbourhoods_add_up(neighbourhoods, colour, factors, runner->lanes, densities);
+    return factors;
 }
 
 static void count_rejection(ModelRunner *runner, bool has_message) {

@@ -1,6 +1,7 @@
 /* Which discrete parameters can be updated at once: a greedy colouring of the graph of those that share a factor. */
 #include <math.h>
 
+#include "model/discrete/totals.h"
 #include "model/internal.h"
 
 /* Lists items by group, given each pair's group. Returns where each group starts. */
@@ -26,22 +27,22 @@ static bool list_factors(Neighbourhoods *found, const Factoring *factoring, size
         const Factor *factor = &factoring->factors.items[f];
         if (factor->scope->wide)
             return false;
-        values[f] = factor->is_check ? check_penalty(graph, all_rows_hold(graph, factor->term))
-                                     : graph_multiply(graph, factor->weight, factor->term);
+        values[f] = factor_value(graph, factor);
         for (uint32_t i = 0; i < factor->scope->count; i++) {
             LIST_PUSH(graph->work, variables, factor->scope->variables[i]);
             LIST_PUSH(graph->work, rows, f);
         }
     }
     found->factors = graph_pack(graph, values, factoring->factors.count + 1);
-    found->starts = group_pairs(graph->arena, count, variables.items, rows.items, rows.count, &found->rows);
+    found->colours.factor_starts =
+        group_pairs(graph->arena, count, variables.items, rows.items, rows.count, &found->colours.factors);
     return true;
 }
 
 static uint32_t first_free_colour(const Neighbourhoods *found, const Factoring *factoring, const uint32_t *colour_of,
                                   uint32_t *taken_for, uint32_t variable) {
-    for (uint32_t k = found->starts[variable]; k < found->starts[variable + 1]; k++) {
-        const Scope *scope = factoring->factors.items[found->rows[k]].scope;
+    for (uint32_t k = found->colours.factor_starts[variable]; k < found->colours.factor_starts[variable + 1]; k++) {
+        const Scope *scope = factoring->factors.items[found->colours.factors[k]].scope;
         for (uint32_t i = 0; scope->variables[i] < variable; i++)
             taken_for[colour_of[scope->variables[i]]] = variable + 1;
     }
@@ -61,6 +62,7 @@ void discrete_find_neighbourhoods(Model *model) {
     if (local) {
         Real total = target_of(graph, &model->density, TARGET_JOINT);
         factoring = factors_find(graph, model->discrete.input, model->discrete.ranges, total, &model->density);
+        found.colours.totals = totals_find(&factoring, INPUT_TOTALS, &found.outer);
         local = list_factors(&found, &factoring, count);
     }
     uint32_t *colour_of = ARENA_NEW(graph->work, uint32_t, count), *taken_for = ARENA_NEW(graph->work, uint32_t, count);
@@ -78,11 +80,11 @@ void neighbourhoods_add_up(const Neighbourhoods *neighbourhoods, size_t colour, 
                            double *densities) {
     const Colours *colours = &neighbourhoods->colours;
     for (uint32_t m = colours->starts[colour]; m < colours->starts[colour + 1]; m++, densities += lanes) {
-        const uint32_t *start = &neighbourhoods->starts[colours->members[m]];
+        const uint32_t *start = &colours->factor_starts[colours->members[m]];
         double sums[LANES_MAX] = {0};
         for (uint32_t k = start[0]; k < start[1]; k++)
             for (size_t lane = 0; lane < lanes; lane++)
-                sums[lane] += factors[neighbourhoods->rows[k] * lanes + lane];
+                sums[lane] += factors[colours->factors[k] * lanes + lane];
         for (size_t lane = 0; lane < lanes; lane++)
             densities[lane] = isfinite(sums[lane]) ? sums[lane] : -INFINITY;
     }

@@ -27,10 +27,28 @@ double *runner_discrete(ModelRunner *runner);
 /* From now on runner_generate gives the jointly most probable discrete values instead of a draw. */
 void runner_prefer_most_probable(ModelRunner *runner);
 
+typedef struct {
+    uint32_t total;
+    double weight;
+} TotalShare;
+
+/* Each total is its offset plus weighted addends. Those are the last rows of the factors, and are no part of the
+ * density. */
+typedef struct {
+    size_t count, first_addend, addend_count;
+    const double *offsets;
+    const uint32_t *starts; /* addend a has shares[starts[a]] up to shares[starts[a + 1]] */
+    const TotalShare *shares;
+} Totals;
+
 /* Parameters of one colour share no factor of the density, so given the others they are independent. */
 typedef struct {
     size_t count;
     const uint32_t *starts, *members; /* colour c has members[starts[c]] up to members[starts[c + 1]] */
+    const uint32_t *factor_starts,
+        *factors; /* likewise, the factors of each parameter; NULL if the density is evaluated whole */
+    const Totals
+        *totals; /* if set, the density has wide factors too, through which the members do depend on one another */
 } Colours;
 
 /* NULL on failure. */
@@ -38,3 +56,7 @@ const Colours *model_colours(const Model *model, Error *error);
 /* For a runner of TARGET_JOINT. Gives each member of the colour, by lane, the part of the log density that depends on
  * it: -INFINITY if its value is impossible. Only after model_colours. */
 bool runner_local_densities(ModelRunner *runner, const double *points, size_t colour, double *densities, Error *error);
+/* Where there are totals: the column of factors; and the sum of the wide factors, which reads the points only if they
+ * are not NULL. Each is by lane and lasts until its next call. NULL on failure. */
+const double *runner_factors(ModelRunner *runner, const double *points, Error *error);
+const double *runner_wide_factors(ModelRunner *runner, const double *points, const double *totals, Error *error);

@@ -48,3 +48,7 @@ Real all_rows_hold(Graph *graph, Real condition);
 static inline Real check_penalty(Graph *graph, Real holds) {
     return graph_select(graph, holds, real_number(0), real_number(-__builtin_inf()));
 }
+static inline Real factor_value(Graph *graph, const Factor *factor) {
+    return factor->is_check ? check_penalty(graph, all_rows_hold(graph, factor->term))
+                            : graph_multiply(graph, factor->weight, factor->term);
+}

@@ -4,11 +4,10 @@
 #include "model/discrete/discrete.h"
 #include "model/discrete/eliminate.h"
 
-/* Which rows of the column of factors involve each parameter. */
 typedef struct {
     Colours colours;
-    const uint32_t *starts, *rows; /* NULL if the density is evaluated whole */
-    Real factors;
+    Real factors; /* a column */
+    Real outer;   /* the wide factors, from the totals */
 } Neighbourhoods;
 
 typedef struct {
