@@ -4,7 +4,7 @@
 #   make mpi     the same, with the module that lets the command run under mpirun
 #   make demo    samples the coin example
 #   make test    every check: `make lint`, `make test-plain` and `make test-sanitized`
-#   make bench   races CmdStan; BENCH="FOLDER --seeds 1" passes arguments to bench/race.py, and skips bench/methods.py
+#   make bench   races CmdStan; BENCH="FOLDER --seeds 1" passes arguments to bench/race.py, and skips the rest
 #   make test-install  installs the last commit with pip in three ways, building it each time
 #   make test-threads  runs the tests of the threaded paths under ThreadSanitizer
 #   make fuzz    runs each target of tests/fuzz for FUZZ_SECONDS, under ASan and UBSan
@@ -93,6 +93,7 @@ bench: mpi $(VENV)/installed
 	$(PYTHON) -m bench.race $(BENCH)
 	$(if $(BENCH),,$(PYTHON) -m bench.methods)
 	$(if $(BENCH),,$(PYTHON) -m bench.large)
+	$(if $(BENCH),,$(PYTHON) -m bench.growth)
 	@$(CMAKE) -B build $(WITH_PYTHON) && cmake --build build --target python_package
 	$(PACKAGE) $(PYTHON) -m bench.python_calls
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from bench import methods, race, simulate
+from bench import growth, methods, race, simulate
 from bench.posterity import Posterity
 
 
@@ -48,3 +48,12 @@ def test_methods_are_scored_against_known_moments(posterity, examples):
     right, wrong = (methods.run_once(commands, {"theta": (mean, 0.0447)}, lambda: 0) for mean in (0.5917, 0.547))
     assert (right.mean_error, right.sd_error, wrong.mean_error) == pytest.approx((0, 0, 1), abs=0.1)
     assert methods.is_closer(right, methods.Score()) and not methods.is_closer(wrong, right)
+
+
+def test_every_shape_runs_its_methods(posterity, tmp_path):
+    data, ours = growth.simulate(100), Posterity(posterity.binary)
+    for model in growth.SHAPES.glob("*.stan"):
+        case = growth.lay_out(model, data, tmp_path / model.stem)
+        for method in growth.CHOSEN.get(model.stem, "check").split():
+            growth.prepare(ours, case, method)
+            posterity.run(*growth.command_for(ours, case, method)[1:])
