@@ -5,6 +5,7 @@ import resource
 import pytest
 
 ALL = "1:2000000000"
+MOST = "1:1000000000"
 X = "parameters { real x; }"
 
 
@@ -19,9 +20,10 @@ X = "parameters { real x; }"
             X + "model { x ~ normal(0, 1); } generated quantities { real y; while (1) y = normal_rng(x, 1); }",
             "never ends",
         ),
-        (f"transformed data {{ real s = 0; for (i in {ALL}) for (j in {ALL}) s += 1; }}", "4e+18 times"),
-        (X + f"model {{ for (i in {ALL}) for (j in {ALL}) target += x; }}", "4e+18 times"),
-        (X + f"model {{ for (i in {ALL}) for (j in 1:100000) target += x * j; }}", "2e+14 times"),
+        (X + f"model {{ for (i in {ALL}) i ~ normal(0, 1); }}", "2000000000 passes"),
+        (f"transformed data {{ real s = 0; for (i in {MOST}) for (j in {MOST}) s += 1; }}", "1e+18 times"),
+        (X + f"model {{ for (i in {MOST}) for (j in {MOST}) target += x; }}", "1e+18 times"),
+        (X + f"model {{ for (i in {MOST}) for (j in 1:100000) target += x * j; }}", "1e+14 times"),
         ("transformed data { matrix[1000000, 1000000] m; }", "1e+12 elements"),
         ("parameters { array[1000000] vector[1000000] m; }", "1e+12 elements"),
         (X + "model { target += sum(rep_matrix(x, 1000000, 1000000)); }", "1e+12 elements"),

@@ -40,8 +40,13 @@ void work_count(Tracer *tracer, const Stmt *body, double runs) {
 }
 
 void work_foresee(Tracer *tracer, const Stmt *loop, double passes) {
-    if (passes >= FORESEEN_PASSES_MIN && !tracer->place.frame->in_library && !has_exit(loop->body, false))
-        tracer->place.repeats = fmax(1, tracer->place.repeats) * passes;
+    if (passes < FORESEEN_PASSES_MIN || tracer->place.frame->in_library || has_exit(loop->body, false))
+        return;
+    tracer->place.repeats = fmax(1, tracer->place.repeats) * passes;
+    if (passes <= WORK_MAX || loop->changes_range)
+        return;
+    tracer_point_at(tracer, loop->span);
+    tracer_halt(tracer, STOP_ERROR, "this loop would make %.0f passes; the limit is %d", passes, WORK_MAX);
 }
 
 void work_count_while(Tracer *tracer, const Stmt *loop, int passes_so_far) {
