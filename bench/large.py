@@ -20,7 +20,7 @@ import numpy as np
 from bench.cmdstan import CmdStan
 from bench.engine import CORES, Case, EngineError, Usage, execute, measure
 from bench.large_data import GROUPS, PREDICTORS, WIDTH, Table, table_of
-from bench.posterity import Posterity
+from bench.posterity import POINTS, Posterity
 from bench.race import Score, figure, print_row, time_gradient, tool_parser
 
 Command = Sequence[str | Path]
@@ -49,7 +49,7 @@ def race_gradients(ours: Posterity, cmdstan: CmdStan, tables: Sequence[Table], f
     print_row("\nFrom the file to a gradient", NAME_WIDTH + 1, ["posterity", "", ""], [["cmdstan", "", "", "ratio of"]])
     print_row("", NAME_WIDTH, titles, [[*titles, "gradients"]])
     for name, dimension in DIMENSIONS.items():
-        points = np.random.default_rng(1).uniform(-0.3, 0.3, (1, dimension))
+        points = np.random.default_rng(1).uniform(-0.3, 0.3, (POINTS, dimension))
         (folder / "ours.json").write_text(json.dumps({"points": [{"x": points[0].tolist()}]}))
         (folder / "theirs.json").write_text(json.dumps({"params_r": points[0].tolist()}))
         for table in tables:
@@ -58,7 +58,7 @@ def race_gradients(ours: Posterity, cmdstan: CmdStan, tables: Sequence[Table], f
             first = median_usage(ours.command("logp", own, "--points", folder / "ours.json"))
             asked = ["log_prob", f"unconstrained_params={folder}/theirs.json", "data", f"file={table.json}"]
             theirs = measure([cmdstan.folder(other) / "sampler", *asked, "output", f"file={folder}/out.csv"])
-            gradient = np.array(ours.logp(own, points)["points"][0]["grad"], dtype=float)
+            gradient = np.array(ours.logp(own, points[:1])["points"][0]["grad"], dtype=float)
             time_gradient(ours, own, points, gradient, scores[0])
             time_gradient(cmdstan, other, points, gradient, scores[1])
             mine, its = (score.gradient_ns / 1e6 for score in scores)
@@ -118,7 +118,7 @@ def time_sharing(ours: Posterity, table: Table, folder: Path) -> None:
     for way in ways:
         taken, (first, *others) = statistics.median(seconds[way]), memory[way]
         row = [figure(taken), figure(statistics.median(seconds[1, 1]) / taken, "x"), figure(first)]
-        print_row(f"ranks {way[0]}, threads {way[1]}", NAME_WIDTH, row + [figure(max(others, default=np.nan))], [])
+        print_row(f"ranks {way[0]}, threads {way[1]}", NAME_WIDTH, [*row, figure(max(others, default=np.nan))], [])
 
 
 def time_messages(ours: Posterity, table: Table, folder: Path) -> None:
