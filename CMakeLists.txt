@@ -56,7 +56,8 @@ target_sources(posterity_core PRIVATE library_text.c)
 # The engine's inner loops, once for each instruction set and number of lanes; src/engine/machine.c picks one.
 # Switches are compiled to comparisons, since hosts that guard against Spectre mispredict every indirect jump.
 function(add_lanes_build user name lanes width)
-  add_library(lanes_${name}_${lanes} OBJECT src/engine/lanes/tape.c src/engine/lanes/kernel.c)
+  add_library(lanes_${name}_${lanes} OBJECT src/engine/lanes/tape.c src/engine/lanes/kernel.c
+                                            src/engine/lanes/primitive.c)
   target_include_directories(lanes_${name}_${lanes} PRIVATE src)
   target_compile_definitions(lanes_${name}_${lanes} PRIVATE BUILD=${name}_${lanes} LANES=${lanes} WIDTH=${width})
   target_compile_options(lanes_${name}_${lanes} PRIVATE -ffp-contract=off -fno-jump-tables ${ARGN})

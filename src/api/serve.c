@@ -57,10 +57,10 @@ const char *ranks_enlist(const PosterityModel *model, SampleOptions *options) {
     const Ranks *ranks = model->options.ranks;
     if (!ranks)
         return NULL;
-    if (options->proposal.program || model_dimension(model->compiled) == 0)
-        return "only the first had work: chains that are not tuned stay together";
     if (model_row_sharing(model->compiled) == ROWS_FOR_RANKS)
         return "each took a share of the rows";
+    if (options->proposal.program || model_dimension(model->compiled) == 0)
+        return "only the first had work: chains that are not tuned stay together";
     double values = 0;
     for (size_t i = 0; i < model->dataset.items.count; i++)
         values += (double)model->dataset.items.items[i].count;

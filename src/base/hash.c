@@ -2,9 +2,22 @@
 
 #include <string.h>
 
+enum { LONG_BYTES = 4096 };
+
 uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {
     const char *next = bytes;
     uint64_t word;
+    if (size >= LONG_BYTES) { /* in strands, which do not wait for one another */
+        uint64_t strands[4] = {hash, hash, hash, hash};
+        for (; size >= sizeof strands; size -= sizeof strands)
+#pragma GCC unroll 4
+            for (int k = 0; k < 4; k++, next += sizeof word) {
+                memcpy(&word, next, sizeof word);
+                strands[k] = hash_mix(strands[k], word);
+            }
+        for (int k = 0; k < 4; k++)
+            hash = hash_mix(hash, strands[k]);
+    }
     for (; size >= sizeof word; size -= sizeof word, next += sizeof word) {
         memcpy(&word, next, sizeof word);
         hash = hash_mix(hash, word);

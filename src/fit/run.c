@@ -13,7 +13,7 @@ static bool open_density(void *context, int member, int lanes, Density *density,
     ModelRunner *runner = generator_runner(run->generator, member, lanes, error);
     if (!runner)
         return false;
-    runner_share_rows(runner, run->options.threads / run->ensemble->options.threads, run->sharing == ROWS_FOR_RANKS);
+    runner_share_rows(runner, run->options.threads / run->ensemble->options.threads);
     *density = runner_density(runner);
     if (!run->noncentring)
         return true;
@@ -43,7 +43,7 @@ static void create_chains(Run *run) {
     const SampleOptions *options = &run->options;
     const Ranks *ranks = options->ranks;
     size_t chains = run->draws->chains;
-    run->sharing = model_row_sharing(run->model);
+    int threads = model_row_sharing(run->model) == ROWS_FOR_NOBODY ? options->threads : 1;
     run->ensemble =
         ensemble_create(&run->arena, &(EnsembleOptions){.sampler = options->sampler,
                                                         .dimension = run->draws->dimension,
@@ -51,7 +51,7 @@ static void create_chains(Run *run) {
                                                         .elsewhere = ranks ? chains - ranks_first(ranks, 1, chains) : 0,
                                                         .seed = options->seed,
                                                         .max_depth = options->max_depth,
-                                                        .threads = run->sharing ? 1 : options->threads,
+                                                        .threads = threads,
                                                         .context = run,
                                                         .open = open_density,
                                                         .observe = run_observe,

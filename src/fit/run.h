@@ -24,7 +24,6 @@ typedef struct {
     Gibbs *gibbs;           /* NULL unless there are discrete parameters that cannot be summed out */
     double constant;        /* that lp__ adds to the density */
     bool step_was_cut, cancelled;
-    RowSharing sharing;
     int attempt;
     bool chosen; /* it goes on to the end, with nothing else left to try */
 

@@ -76,7 +76,7 @@ Batch study_adopt(Study *study, ModelRunner *runner) {
         runner_free(runner);
         trap_raise(&study->trap, "error: out of memory");
     }
-    runner_share_rows(runner, study->options.threads, true);
+    runner_share_rows(runner, study->options.threads);
     double constant = runner_constant(runner);
     *target = (StudyTarget){study->targets, study, runner, runner_density(runner), isfinite(constant) ? constant : 0};
     study->targets = target;

@@ -37,6 +37,13 @@ Real graph_data(Graph *graph, const double *values, size_t rows) {
                                                      : graph_fill(graph, real_number(values[0]), rows);
 }
 
+Real graph_lasting_data(Graph *graph, const double *values, size_t rows) {
+    graph_prepare_to_intern(graph);
+    Node head;
+    return describe_data(graph, values, rows, &head) ? graph_intern_in_place(graph, head)
+                                                     : graph_fill(graph, real_number(values[0]), rows);
+}
+
 Draft graph_start_data(Graph *graph, size_t rows) {
     graph_prepare_to_intern(graph);
     ArenaMark mark = arena_mark(graph->arena);

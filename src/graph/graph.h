@@ -17,6 +17,9 @@ typedef struct {
 
 enum { PRIMITIVE_ARITY_MAX = 10 };
 
+/* The primitives that the engine also has in vector arithmetic, with their derivatives. */
+typedef enum { VECTOR_NONE, VECTOR_PHI, VECTOR_LOG_PHI, VECTOR_LOG_PHI_BETWEEN } VectorForm;
+
 /* A scalar function that is computed one value at a time. */
 typedef struct {
     const char *name;
@@ -28,6 +31,7 @@ typedef struct {
     /* A random draw: the evaluator puts two whole numbers, a key and a counter, before the arguments that the caller
      * wrote. They count in the arity, and the same pair must give the same draw. */
     bool random;
+    VectorForm vector_form;
 } Primitive;
 
 /* An operation on whole arrays with its own adjoint: dense algebra, solvers. Embed it first in a larger struct. */
@@ -44,7 +48,8 @@ typedef struct Block {
 } Block;
 
 Real graph_input(Graph *graph, int which, size_t rows);
-Real graph_data(Graph *graph, const double *values, size_t rows); /* copies them; at least one row */
+Real graph_data(Graph *graph, const double *values, size_t rows);         /* copies them; at least one row */
+Real graph_lasting_data(Graph *graph, const double *values, size_t rows); /* borrows them for good */
 
 /* Data that are written where they will stay. Nothing else may be built until the draft is finished. */
 typedef struct {

@@ -5,7 +5,7 @@
 
 /* `head` gives all but the operands. With a payload size, the payload is compared by content and copied. */
 Real graph_intern(Graph *graph, Node head, const Real *operands, size_t payload_size);
-/* The same for data that lie in the graph's arena already. Allocates nothing if an equal node is there, provided that
+/* The same for data that will last as long as the graph. Allocates nothing if an equal node is there, provided that
  * graph_prepare_to_intern came before the data. */
 Real graph_intern_in_place(Graph *graph, Node head);
 void graph_prepare_to_intern(Graph *graph);

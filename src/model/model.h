@@ -64,8 +64,9 @@ typedef struct ModelRunner ModelRunner;
 
 ModelRunner *runner_create(const Model *model, TargetKind target, int lanes, Error *error);
 void runner_free(ModelRunner *runner);
-/* Before its first run: large kernels are to take up to that many threads, and perhaps the model's ranks too. */
-void runner_share_rows(ModelRunner *runner, int threads, bool with_ranks);
+/* Before its first run: large kernels are to take up to that many threads. With ROWS_FOR_RANKS they take the ranks
+ * too, so the runner must then stay on the thread that talks to them. */
+void runner_share_rows(ModelRunner *runner, int threads);
 
 /* The density leaves out terms without parameters; runner_constant is their sum, and may be infinite. */
 Density runner_density(ModelRunner *runner);

@@ -13,8 +13,7 @@ struct ModelRunner {
     Machine *machines[PLAN_KINDS];
     double *point, *results;          /* of one lane */
     double *discrete, *lane_discrete; /* the discrete parameters' values in all lanes, and in one */
-    int threads;
-    bool with_ranks;
+    int threads;                      /* 0 if it keeps its rows to itself */
     Team *team;
     Density outside;
     bool most_probable;
@@ -25,7 +24,8 @@ struct ModelRunner {
 static bool share_machine(ModelRunner *runner, int kind, PlanCost cost, Error *error) {
     if (!runner->team)
         runner->team = team_create(runner->threads);
-    bool ships = runner->with_ranks && runner->model->options.ranks && cost.portable > 0;
+    bool ships =
+        runner->model->options.ranks && cost.portable > 0 && model_row_sharing(runner->model) == ROWS_FOR_RANKS;
     const Shipment *shipment = ships ? model_shipment(runner->model, kind, runner->threads, error) : NULL;
     machine_share(runner->machines[kind], &runner->pointwise.lasting, runner->team, shipment);
     return shipment || !ships;
@@ -42,7 +42,7 @@ static bool make_machine(ModelRunner *runner, int kind, Error *error) {
     runner->machines[kind] =
         machine_create(&runner->pointwise.lasting, plan, (int)runner->lanes, runner->model->instructions);
     PlanCost cost = plan_cost(plan);
-    return cost.divisible == 0 || share_machine(runner, kind, cost, error);
+    return !runner->threads || cost.divisible == 0 || share_machine(runner, kind, cost, error);
 }
 
 static Machine *loaded_machine(ModelRunner *runner, int kind, const double *points, Error *error) {
@@ -98,9 +98,8 @@ void runner_free(ModelRunner *runner) {
     free(runner);
 }
 
-void runner_share_rows(ModelRunner *runner, int threads, bool with_ranks) {
+void runner_share_rows(ModelRunner *runner, int threads) {
     runner->threads = threads;
-    runner->with_ranks = with_ranks;
 }
 
 static const double *lane_point(ModelRunner *runner, const double *points, size_t lane) {

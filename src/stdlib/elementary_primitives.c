@@ -25,8 +25,6 @@
     X(erf, erf(x[0]), M_2_SQRTPI *exp(-x[0] * x[0]))                                                                   \
     X(erfc, erfc(x[0]), -M_2_SQRTPI *exp(-x[0] * x[0]))                                                                \
     X(inv_erfc, inverse_erfc(x[0]), -exp(x[1] * x[1]) / M_2_SQRTPI)                                                    \
-    X(Phi, normal_cdf(x[0]), exp(normal_log_density(x[0])))                                                            \
-    X(log_Phi, normal_log_cdf(x[0]), normal_hazard(-x[0], x[1]))                                                       \
     X(log_mills, normal_log_mills(x[0]), -normal_mean_excess(x[0]))                                                    \
     X(normal_mean_excess, normal_mean_excess(x[0]), x[1] * (x[0] + x[1]) - 1)                                          \
     X(normal_quantile, normal_quantile(x[0]), exp(-normal_log_density(x[1])))                                          \
@@ -38,6 +36,11 @@
 static double normal_hazard(double z, double log_tail) {
     return z > 8 ? z + normal_mean_excess(z) : exp(normal_log_density(z) - log_tail);
 }
+
+FORMULA(phi_value, normal_cdf(x[0]))
+FORMULA(phi_slope, exp(normal_log_density(x[0])))
+FORMULA(log_phi_value, normal_log_cdf(x[0]))
+FORMULA(log_phi_slope, normal_hazard(-x[0], x[1]))
 
 #define X(name, value, slope) FORMULA(name##_value, value) FORMULA(name##_slope, slope)
 UNARY_FUNCTIONS(X)
@@ -88,6 +91,8 @@ const Primitive elementary_primitives[] = {
     UNARY_FUNCTIONS(X)
 #undef X
         {.name = "atan2", .arity = 2, .value = atan2_value, .partials = {atan2_by_y, atan2_by_x}},
+    {.name = "Phi", .arity = 1, .value = phi_value, .partials = {phi_slope}, .vector_form = VECTOR_PHI},
+    {.name = "log_Phi", .arity = 1, .value = log_phi_value, .partials = {log_phi_slope}, .vector_form = VECTOR_LOG_PHI},
     {.name = "hypot", .arity = 2, .value = hypot_value, .partials = {hypot_by_x, hypot_by_y}},
     {.name = "fmod", .arity = 2, .value = fmod_value, .partials = {fmod_by_x, fmod_by_y}},
     {.name = "ldexp", .arity = 2, .value = ldexp_value, .partials = {ldexp_by_x}},

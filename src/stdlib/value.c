@@ -165,6 +165,7 @@ Value value_reshape(Context *context, Value x, Shape shape) {
     Tensor tensor = *x.tensor;
     tensor.shape = shape;
     tensor.storage = NULL;
+    tensor.by_rows = NULL;
     return tensor_value(context, tensor, x.integer);
 }
 

@@ -26,7 +26,8 @@ typedef struct {
     Real *cells; /* may be shared with other tensors: write only to those of a tensor that you made */
     Real column;
     bool has_column;
-    Real *storage; /* a variable's own cells */
+    Real *storage;         /* a variable's own cells */
+    const double *by_rows; /* NULL, or for a matrix of the data block, its values as given; they outlast the graph */
 } Tensor;
 
 typedef enum {

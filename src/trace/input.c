@@ -150,6 +150,13 @@ static bool needs_unread(const Tracer *tracer, const SizedType *sized) {
     return found;
 }
 
+/* A product wants a matrix by rows, as the data have it. */
+static Value with_rows(Value x, const Dataset *data, const char *name) {
+    if (x.kind == VALUE_TENSOR && x.tensor->shape.form == FORM_MATRIX && !x.tensor->shape.array_rank && x.tensor->count)
+        x.tensor->by_rows = dataset_find(data, name)->values;
+    return x;
+}
+
 /* A variable whose declaration needs one that could not be read is checked only for being there. */
 static bool try_reading(Tracer *tracer, const Dataset *data, const Stmt *stmt) {
     if (setjmp(tracer->context.scratch->trap->jump))
@@ -161,7 +168,7 @@ static bool try_reading(Tracer *tracer, const Dataset *data, const Stmt *stmt) {
     if (dataset_fault(data, name) && !*dataset_fault(data, name))
         return true;
     if (!needs_unread(tracer, sized))
-        tracer_set_variable(tracer, stmt->variable, read_variable(tracer, data, name, sized));
+        tracer_set_variable(tracer, stmt->variable, with_rows(read_variable(tracer, data, name, sized), data, name));
     else if (dataset_fault(data, name))
         context_fail(&tracer->context, "%s", dataset_fault(data, name));
     else if (data && !dataset_has(tracer, data, name, sized))

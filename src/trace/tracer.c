@@ -137,7 +137,11 @@ static Value borrowed(Context *context, Value x) {
         for (int i = 0; i < x.parts->count; i++)
             x.parts->items[i] = borrowed(context, x.parts->items[i]);
     }
-    return x.kind == VALUE_TENSOR ? value_from_cells(context, x.tensor->shape, x.integer, x.tensor->cells) : x;
+    if (x.kind != VALUE_TENSOR)
+        return x;
+    Value own = value_from_cells(context, x.tensor->shape, x.integer, x.tensor->cells);
+    own.tensor->by_rows = x.tensor->by_rows;
+    return own;
 }
 
 static void borrow_block(Tracer *tracer, BlockKind kind) {

@@ -13,6 +13,7 @@
 #include "graph/evaluate.h"
 #include "graph/optimise.h"
 #include "graph/scalar.h"
+#include "stdlib/native.h"
 
 /* The AVX-512 build's shape, eight doubles to a vector, compiled for any processor. */
 Interpreter run_tape_wide_8;
@@ -133,6 +134,29 @@ static void operations_match_their_scalar_versions(void **state) {
         bool has_roots = op == OP_LGAMMA || op == OP_DIGAMMA || op == OP_LOG_SUM_EXP;
         double tolerance = has_roots ? 1e-14 : op == OP_POWER ? 3e-14 : 1e-15;
         check_builds(bench, both, both, points, (size_t)3 * ROWS, tolerance, has_roots ? 1 : 1e-305);
+    }
+}
+
+/* Both sides round z^2 / 2, which costs the far tails a few digits. */
+static void normal_tails_match_their_scalar_versions(void **state) {
+    enum { ROWS = 300 };
+    Bench *bench = *state;
+    static const char *const names[] = {"Phi", "log_Phi", "log_Phi_between"};
+    for (size_t turn = 0; turn < 6; turn++) {
+        Graph *graph = restart(bench, turn, (size_t)2 * ROWS);
+        bool far = turn >= 3;
+        double points[LANES * 2 * ROWS];
+        for (size_t i = 0; i < sizeof points / sizeof *points; i++)
+            points[i] = i / ROWS % 2 ? points[i - ROWS] + (below(bench, 4) ? between(bench, 0.3, 4) : INFINITY)
+                        : far        ? awkward_number(bench)
+                                     : between(bench, -3, 3);
+        const Primitive *primitive = primitive_find(names[turn % 3]);
+        Real x[3] = {graph_slice(graph, bench->input, 0, ROWS), graph_slice(graph, bench->input, ROWS, ROWS)};
+        x[primitive->arity] = graph_primitive(graph, primitive, 0, x);
+        for (int detail = 0; detail <= primitive->arity; detail++) {
+            Real y = graph_primitive(graph, primitive, detail, x);
+            check_builds(bench, y, y, points, (size_t)2 * ROWS, far || turn == 2 ? 1e-12 : 1e-14, 1e-305);
+        }
     }
 }
 
@@ -347,6 +371,7 @@ static void only_checks_that_can_fail_are_kept(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(operations_match_their_scalar_versions),
+        cmocka_unit_test(normal_tails_match_their_scalar_versions),
         cmocka_unit_test(sums_of_logs_keep_special_values),
         cmocka_unit_test(optimised_gradients_match_plain_ones_and_differences),
         cmocka_unit_test(each_lane_follows_its_own_index),

@@ -1,58 +1,11 @@
 /* Row kernels: one dispatch for each step on each tile. Sums run in an order that does not depend on LANES. */
-#include "engine/lanes/operations.h"
-
-typedef struct {
-    const Step *step;
-    double *const *spaces;
-    size_t start, rows;
-    bool continues; /* the sums of earlier tiles */
-} Tile;
-
-/* An operand's current row. */
-typedef struct {
-    const double *row;
-    size_t stride;
-} Cursor;
-
-INLINE Cursor cursor_at(const Tile *tile, int which, bool is_data) {
-    const Operand *operand = &tile->step->operands[which];
-    size_t first = tile->start * operand->advances;
-    if (is_data)
-        return (Cursor){operand->data + first, operand->stride};
-    return (Cursor){tile->spaces[operand->space] + (operand->row + first) * LANES, (size_t)operand->stride * LANES};
-}
-
-INLINE const double *next_row(Cursor *cursor) {
-    const double *row = cursor->row;
-    cursor->row += cursor->stride;
-    return row;
-}
-
-INLINE Vec *result_of(const Tile *tile) {
-    const Operand *result = &tile->step->result;
-    return (Vec *)(tile->spaces[result->space] + (result->row + tile->start * result->advances) * LANES);
-}
+#include "engine/lanes/tile.h"
 
 INLINE void run_map(const Tile *tile, Code code, int count, unsigned data) {
     Cursor a = cursor_at(tile, 0, data & 1), b = count > 1 ? cursor_at(tile, 1, data & 2) : a;
     Cursor c = count > 2 ? cursor_at(tile, 2, data & 4) : a;
     for (Vec *result = result_of(tile), *end = result + tile->rows * PARTS; result < end; result += PARTS)
         operate_on_row(code, count, data, (double *)result, next_row(&a), next_row(&b), next_row(&c));
-}
-
-static void run_primitive(const Tile *tile) {
-    const Step *step = tile->step;
-    Cursor cursors[PRIMITIVE_ARITY_MAX + 1];
-    double x[PRIMITIVE_ARITY_MAX + 1], *result = (double *)result_of(tile);
-    for (int k = 0; k < (int)step->count; k++)
-        cursors[k] = step->operands[k].data ? cursor_at(tile, k, true) : cursor_at(tile, k, false);
-    for (size_t i = 0; i < tile->rows; i++) {
-        for (size_t lane = 0; lane < LANES; lane++) {
-            for (uint32_t k = 0; k < step->count; k++)
-                x[k] = cursors[k].row[i * cursors[k].stride + (step->operands[k].data ? 0 : lane)];
-            result[i * LANES + lane] = primitive_evaluate(step->primitive, (int)step->width, x);
-        }
-    }
 }
 
 INLINE void run_gather(const Tile *tile) {
@@ -252,7 +205,7 @@ INLINE void run_step(const Tile *tile) {
     case CODE_##name##_DATA##data: run_map(tile, CODE_##name, count, data); break;
         DATA_MAP_OPS(X)
 #undef X
-    case CODE_PRIMITIVE: run_primitive(tile); break;
+    case CODE_PRIMITIVE: BUILD_NAME(run_primitive)(tile); break;
     case CODE_GATHER: run_gather(tile); break;
     case CODE_GATHER_TRACED: run_traced_index(tile, true); break;
     case CODE_MATVEC: run_matvec(tile); break;

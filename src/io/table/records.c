@@ -32,9 +32,17 @@ static size_t tidy_spaces(char *text, size_t length) {
     return kept;
 }
 
+/* Cells are short, so a library call would take longer. */
+static bool may_have_spaces(const unsigned char *bytes, size_t length) {
+    bool any = false;
+    for (size_t i = 0; i < length; i++)
+        any |= (bytes[i] <= ' ') | (bytes[i] == 0xC2);
+    return any;
+}
+
 static void end_cell(void *bytes, size_t length, void *context) {
     Records *records = context;
-    if (strpbrk(bytes, " \t\r\n\xC2"))
+    if (may_have_spaces(bytes, length))
         length = tidy_spaces(bytes, length);
     if (!records->stopped)
         records->visitor.cell(records->visitor.context, records->row, records->place++, (TableCell){bytes, length});

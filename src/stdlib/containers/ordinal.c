@@ -22,6 +22,10 @@ FORMULA(between_by_low, isinf(x[0]) ? 0 : -exp(normal_log_density(x[0]) - x[2]))
 FORMULA(between_by_high, isinf(x[1]) ? 0 : exp(normal_log_density(x[1]) - x[2]))
 
 const Primitive ordinal_primitives[] = {
-    {.name = "log_Phi_between", .arity = 2, .value = between_value, .partials = {between_by_low, between_by_high}},
+    {.name = "log_Phi_between",
+     .arity = 2,
+     .value = between_value,
+     .partials = {between_by_low, between_by_high},
+     .vector_form = VECTOR_LOG_PHI_BETWEEN},
     {0},
 };

@@ -50,6 +50,8 @@ static Real data_by_rows(Context *context, Value matrix) {
     size_t rows = rows_of(matrix), columns = columns_of(matrix);
     if (rows == 1 || columns == 1 || context_is_batched(context))
         return value_column(context, matrix); /* which leaves a batch */
+    if (matrix.tensor->by_rows)
+        return graph_lasting_data(context->graph, matrix.tensor->by_rows, rows * columns);
     const Real *cells = value_cells(context, matrix);
     Draft draft = graph_start_data(context->graph, rows * columns);
     for (size_t i = 0; i < rows; i++)
