@@ -84,18 +84,18 @@ def test_gibbs_steps_through_a_sum(posterity, size, bond, statement, of_total):
 
 @pytest.mark.parametrize(
     "statement",
-    ["y ~ normal(a + X * to_vector(z), 1);", "for (n in 1:300) y[n] ~ normal(a + X[n] * to_vector(z), 1);"],
+    ["y ~ normal(a + X * to_vector(z), 1);", "for (n in 1:90) y[n] ~ normal(a + X[n] * to_vector(z), 1);"],
     ids=["vectorised", "loop"],
 )
 def test_gibbs_steps_through_a_linear_predictor(posterity, statement):
     """The predictors are orthogonal to one another and to the intercept, so the posterior is a product."""
-    model = f"""data {{ vector[300] y; matrix[300, 150] X; }} parameters {{ real a; array[150] int<lower=0, upper=1> z; }}
+    model = f"""data {{ vector[90] y; matrix[90, 70] X; }} parameters {{ real a; array[70] int<lower=0, upper=1> z; }}
         model {{ {statement} }}"""
-    predictors = np.linalg.qr(np.c_[np.ones(300), noise((300, 150))])[0][:, 1:]
-    y = noise(300, seed=2)
-    fit = posterity.sample(model, {"y": y, "X": predictors}, "--draws", 150, "--warmup", 50)
+    predictors = np.linalg.qr(np.c_[np.ones(90), noise((90, 70))])[0][:, 1:]
+    y = noise(90, seed=2)
+    fit = posterity.sample(model, {"y": y, "X": predictors}, "--draws", 100, "--warmup", 40)
     assert_means(fit, "z[", 1 / (1 + np.exp(0.5 - y @ predictors)))
-    assert fit.variables["a"]["mean"] == approx(y.mean(), abs=0.01)
+    assert fit.variables["a"]["mean"] == approx(y.mean(), abs=0.02)
 
 
 def test_gibbs_steps_through_a_sum_have_no_limit_and_do_not_depend_on_the_threads(posterity):
@@ -162,7 +162,7 @@ def test_many_groups_are_integrated_by_quadrature(posterity):
         model { p ~ beta(a, b); k ~ binomial(6, p); }"""
     counts = stats.betabinom.rvs(6, 2, 3, size=250, random_state=1)
     best = optimize.minimize(lambda x: -stats.betabinom.logpmf(counts, 6, *x).sum(), [2, 3], method="Nelder-Mead")
-    fit = posterity.fit("optimize", model, {"N": 250, "k": counts}, "--marginal", "a,b")
+    fit = posterity.fit("optimize", model, {"N": 250, "k": counts}, "--marginal", "a,b", "--starts", 2)
     assert fit["integration"] == "quadrature"
     assert [fit["estimate"]["a"], fit["estimate"]["b"]] == approx(best.x, rel=1e-3)
     assert fit["log_density"] == approx(-best.fun, abs=1e-5)

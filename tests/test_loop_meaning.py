@@ -56,6 +56,7 @@ BODIES = {
     "a loop in a density": "if (n == 1) y ~ all(a + b * x);",
     "a total": "total += normal_lpdf(y[n] | a + b * x[n], 1);",
     "a vector of terms": "each[n] = normal_lpdf(y[n] | a + b * x[n], 1);",
+    "a vector of mixtures": "each[n] = log_mix(0.3, normal_lpdf(y[n] | a - 1, 1), normal_lpdf(y[n] | b + 1, 1));",
     "parameters among the data": "(n == 7 ? b : y[n]) ~ normal(a, 1);",
     "a constant": "y[n] ~ normal(a + b * x[n], 1); target += w[n];",
 }

@@ -92,6 +92,12 @@ static bool is_positive_data(Real x) {
     return real_as(x, OP_DATA);
 }
 
+/* What a loop on columns left in a variable. Arithmetic on it could have come later, and would then not be taken apart.
+ */
+static bool is_column_of_passes(Meaning *meaning, Real x) {
+    return real_traits(meaning, x) & HAS_PASSES && (real_as(x, OP_MARK) || real_as(x, OP_LOG_SUM_EXP));
+}
+
 /* False if the part is a piece. Later operands are pushed first, so that pieces come in the program's order. */
 static bool take_apart(Meaning *meaning, PartStack *parts, Part part) {
     if (!(real_traits(meaning, part.x) & HAS_MARK))
@@ -117,6 +123,9 @@ static bool take_apart(Meaning *meaning, PartStack *parts, Part part) {
         bool otherwise = real_is(x[1], 0);
         part.condition = graph_and(graph, part.condition, otherwise ? graph_not(graph, x[0]) : x[0]);
         push(meaning, parts, part, x[otherwise ? 2 : 1], 1);
+    } else if (node->op == OP_SUM && !part.passes && is_column_of_passes(meaning, x[0])) {
+        part.passes = real_rows(x[0]);
+        push(meaning, parts, part, x[0], 1);
     } else if (node->op == OP_SUM && real_rows(cell_source(x[0], 0).x) == 1) {
         for (size_t row = real_rows(x[0]); row-- > 0;)
             push(meaning, parts, part, graph_element(graph, x[0], row), 1);
