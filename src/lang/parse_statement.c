@@ -25,7 +25,7 @@ static bool at_block_name(const Parser *parser) {
 /* A statement cannot start with two names, so the first was meant as a type. */
 static void refuse_unknown_type(Parser *parser) {
     const Token *word = parser->token;
-    if (word->kind != TOKEN_NAME || word->symbol->variable)
+    if (word->kind != TOKEN_NAME || word->symbol->variable || token_is(word + 1, "("))
         return;
     NearMiss miss = {.word = word->text};
     offer_type_names(&miss);
