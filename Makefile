@@ -75,7 +75,7 @@ test-sanitized: test-tools
 	@$(CMAKE) -B build/sanitized -DPOSTERITY_TESTS=ON -DPOSTERITY_MPI=ON -DPOSTERITY_SANITIZE=ON
 	$(call run-tests,build/sanitized)
 
-THREADED_UNITS := test_api test_callback test_nuts test_stats
+THREADED_UNITS := test_api test_callback test_nuts test_ranks test_stats
 THREADED_TESTS := $(wildcard $(addprefix tests/test_,threads.py sample.py resume.py discrete.py funnels.py summary.py))
 
 test-threads: test-tools

@@ -204,7 +204,9 @@ static void run_passes(Tracer *tracer, const Stmt *loop, const LoopOutputs *outp
 
 bool batch_loop(Tracer *tracer, const Stmt *loop, int64_t first, int64_t last) {
     LoopOutputs outputs = {0};
-    if (!tracer->setup.batches_loops || last - first < PASSES_MIN || last - first > PASSES_MAX || first < 0 ||
+    /* A column for each value takes memory that only data as long can justify. */
+    int64_t most = tracer->longest_data > PASSES_MAX ? (int64_t)tracer->longest_data : PASSES_MAX;
+    if (!tracer->setup.batches_loops || last - first < PASSES_MIN || last - first > most || first < 0 ||
         tracer->place.by_rows || tracer->place.turn_loop || tracer->place.frame->in_library ||
         !real_is(tracer_condition(tracer), 1) || !passes_are_independent(tracer->context.scratch, loop, &outputs))
         return false;

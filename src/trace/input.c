@@ -106,6 +106,7 @@ static Value read_within(Tracer *tracer, const Dataset *data, const char *name, 
     check_sizes(tracer, item ? item : &absent, &shape, complex, complex ? 2 * count : count);
     item = count ? item : &absent;
     check_present(tracer, item);
+    tracer->longest_data = count > tracer->longest_data ? count : tracer->longest_data;
     if (complex)
         return value_complex(context, arrange(tracer, item->values, 2, shape, false),
                              arrange(tracer, item->values + 1, 2, shape, false));

@@ -171,6 +171,7 @@ Tracer *tracer_create(const TraceSetup *setup) {
     tracer_enter(tracer);
     if (setup->data) {
         tracer->has_missing = setup->data->has_missing;
+        tracer->longest_data = setup->data->longest_data;
         borrow_block(tracer, BLOCK_DATA);
         borrow_block(tracer, BLOCK_TRANSFORMED_DATA);
     }

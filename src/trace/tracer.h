@@ -70,6 +70,7 @@ struct Tracer {
     Stop stop;
     const DataItem *reading;  /* while its bounds are checked, for messages */
     bool has_missing;         /* values, in the data */
+    size_t longest_data;      /* the most values in a variable of the data block */
     Batch *batch;             /* while a loop runs on columns */
     uint32_t turn_loops;      /* so far */
     const Expr *library_call; /* the call of the intrinsic that is running */
