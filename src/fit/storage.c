@@ -12,7 +12,7 @@
 #define DRAWS_FEWER "ask for fewer draws, or save less with --keep or --thin"
 
 static const double SMALL_BYTES = 8 << 20, MEMORY_BYTES_MAX = 1e9, MEMORY_SHARE = 1.0 / 8;
-/* The least text for a value and its comma, on average: a continuous parameter's, and any other. */
+/* The least text for a value and its comma, on average: a continuous parameter's, transformed or not, and any other. */
 enum { PARAMETER_TEXT = 17, OTHER_TEXT = 2 };
 
 double memory_allowance(void) {
@@ -54,15 +54,18 @@ bool draws_check_room(const Draws *draws, size_t rows, Error *error) {
     double row_bytes = (double)draws->method_column_count * OTHER_TEXT;
     for (size_t c = 0; c < draws->column_count; c++) {
         const ModelColumn *column = &draws->columns[c];
-        bool continuous = column->block == BLOCK_PARAMETERS && !column->integer && !column->constant;
+        bool continuous = column->block <= BLOCK_TRANSFORMED_PARAMETERS && !column->integer && !column->constant;
         row_bytes += continuous ? PARAMETER_TEXT : OTHER_TEXT;
     }
-    double needed = row_bytes * (double)draws->chains * (double)rows;
+    double all_rows = (double)draws->chains * (double)rows,
+           table = all_rows * (double)draws_width(draws) * sizeof(double);
+    double needed = row_bytes * all_rows + (belongs_on_disk(draws, table) ? table : 0);
     struct statvfs disk;
     /* Some file systems report no size at all. */
     if (!draws->folder || statvfs(draws->folder, &disk) != 0 || disk.f_blocks == 0)
         return true;
-    double available = (double)disk.f_bfree * (double)disk.f_frsize;
+    /* The superuser may dip into the disk's reserve, but a large fit should not count on it. */
+    double available = (double)(needed < SMALL_BYTES ? disk.f_bfree : disk.f_bavail) * (double)disk.f_frsize;
     return needed <= available ||
            error_set(error,
                      "%s: error: the draws need at least %.0f MB, but this disk has %.0f MB free\nhint: " DRAWS_FEWER,
