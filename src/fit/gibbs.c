@@ -57,7 +57,8 @@ Gibbs *gibbs_create(Arena *arena, const Model *model, size_t chains, int threads
     if (gibbs->colours->count > COLOURS_MAX) {
         error_set(error,
                   "error: %zu discrete parameters would have to be updated one after another, and the limit is %d\n"
-                  "hint: let each statement use only a few of them, or use the rest through their sums",
+                  "hint: let each statement use only a few of them, or use the rest through their sums; print, "
+                  "fatal_error and a loop that depends on a parameter tie them all together",
                   gibbs->colours->count, COLOURS_MAX);
         return NULL;
     }
