@@ -150,7 +150,8 @@ PosterityFit *sample_recorded(PosterityModel *model, const PosteritySampleOption
         recording.thin = 1;
     if (!(recording.checkpoint_seconds > 0))
         recording.checkpoint_seconds = SAMPLE_CHECKPOINT_SECONDS;
-    model_gradient_cost(model->compiled); /* plans it, which is no sign of a long run */
+    if (!options->proposal && options->proposal_sd == 0)
+        model_gradient_cost(model->compiled); /* plans it, which is no sign of a long run */
     Recorder recorder = {.model = model,
                          .folder = recording.folder,
                          .settings = json_record(),

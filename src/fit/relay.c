@@ -255,5 +255,9 @@ bool relay_serve(Relay *relay, Error *error) {
             parcel_send(&relay->parcels[c], ranks, 0);
         parcel_free(&relay->parcels[c]);
     }
+    if (!good) { /* a failed ensemble stays stopped, but rank 0 may carry on with an earlier attempt */
+        run_close(run);
+        *run = (Run){0};
+    }
     return true;
 }

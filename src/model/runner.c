@@ -22,8 +22,9 @@ struct ModelRunner {
 };
 
 static bool share_machine(ModelRunner *runner, int kind, PlanCost cost, Error *error) {
+    static const double COST_PER_THREAD = 4e4; /* with less, a thread would mostly wait */
     if (!runner->team)
-        runner->team = team_create(runner->threads);
+        runner->team = team_create((int)fmin(runner->threads, cost.divisible / COST_PER_THREAD));
     bool ships =
         runner->model->options.ranks && cost.portable > 0 && model_row_sharing(runner->model) == ROWS_FOR_RANKS;
     const Shipment *shipment = ships ? model_shipment(runner->model, kind, runner->threads, error) : NULL;
