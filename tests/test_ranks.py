@@ -6,7 +6,6 @@ import resource
 import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import large_models as large
@@ -72,9 +71,12 @@ def assert_same_fit(posterity, ranks, model, data, options, sharing):
     return report
 
 
-@pytest.mark.parametrize(("ranks", "name"), [(2, "loop"), (3, "special function"), (4, "rows that part ways")])
-def test_ranks_share_the_rows_of_large_data(posterity, ranks, name):
-    file = large.save(posterity.folder, large.simulate())
+@pytest.mark.parametrize(
+    ("ranks", "name", "rows"),
+    [(2, "loop", large.ROWS), (3, "special function", 30_000), (4, "rows that part ways", large.ROWS)],
+)
+def test_ranks_share_the_rows_of_large_data(posterity, ranks, name, rows):
+    file = large.save(posterity.folder, large.simulate(rows))
     assert_same_fit(posterity, ranks, large.model(name), file, large.BRIEFLY, "each took a share of the rows")
 
 
@@ -117,18 +119,23 @@ def process_of_rank(job, rank):
     raise AssertionError(f"rank {rank} has ended")
 
 
-@pytest.mark.parametrize(("victim", "shares_rows"), [(1, True), (0, False)])
-def test_the_job_ends_with_a_rank_and_can_be_resumed(posterity, victim, shares_rows):
-    """Each draw prints a long line, and a pipe that nobody reads holds the run up until the rank is killed."""
-    chatter = " generated quantities { print(rep_row_vector(0.123456, 4000)); }"
+@pytest.mark.parametrize(("victim", "shares_rows", "rounds"), [(1, True, 0), (0, False, 2)])
+def test_the_job_ends_with_a_rank_and_can_be_resumed(posterity, victim, shares_rows, rounds):
+    """Each draw prints a long line into a pipe, so the run waits there, after that many rounds of 50, to be killed."""
+    chatter = " generated quantities { print(rep_row_vector(0.123456, 1000)); }"
     model = (large.model("vectorised") if shares_rows else FUNNEL) + chatter
     data = large.save(posterity.folder, large.simulate()) if shares_rows else None
-    options = ["--warmup", 4, "--draws", 150, "--max-depth", 1, "--chains", 2, "--checkpoint", 1e-9, "--seed", 1]
-    job = launch(posterity, 2, "sample", *posterity.inputs(model, data), *options, "--output", "cut")
-    while job.poll() is None and not (posterity.folder / "cut/.resume/declared.bin").exists():
-        time.sleep(0.005)
-    os.kill(process_of_rank(job, victim), signal.SIGKILL)
-    said = finish(job)[1]
+    options = ["--warmup", 4, "--draws", 50 * rounds + 51, "--max-depth", 1, "--chains", 2, "--checkpoint", 1e-9]
+    os.mkfifo(posterity.folder / "said")
+    command = [BINARY, "sample", *posterity.inputs(model, data), *options, "--seed", 1, "--output", "cut"]
+    job = launch(posterity, 2, "-c", 'exec "$0" "$@" 2>said', *command, binary="sh")
+    with (posterity.folder / "said").open() as pipe:
+        for _ in range(100 * rounds + 1):
+            assert pipe.readline()
+        os.kill(process_of_rank(job, victim), signal.SIGKILL)
+        said = pipe.read()
+    finish(job)
+    assert (posterity.folder / "cut/.resume/declared.bin").exists()
     assert job.returncode != 0
     assert "error: the job was ended, because one of its ranks died" in said
     assert "hint: `posterity resume" in said

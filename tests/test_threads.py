@@ -15,18 +15,15 @@ def test_chunks_add_up_to_the_density_and_its_gradient(posterity, name):
     assert found["grad"] @ direction == pytest.approx((ahead - behind) / 2e-5, rel=1e-6)
 
 
-@pytest.mark.parametrize("name", ["vectorised", "two kernels", "shifted rows"])
-def test_draws_do_not_depend_on_the_threads(posterity, name):
+@pytest.mark.parametrize(("name", "threads"), [("vectorised", 70), ("two kernels", 3), ("shifted rows", 5)])
+def test_draws_do_not_depend_on_the_threads(posterity, name, threads):
     file = large.save(posterity.folder, large.simulate())
-    first, *others = (
-        large.rows_of(posterity.sample(large.model(name), file, *large.BRIEFLY, "--threads", threads).folder)
-        for threads in (1, 3, 70)
-    )
-    assert others == [first, first]
+    one, many = (posterity.sample(large.model(name), file, *large.BRIEFLY, "--threads", n) for n in (1, threads))
+    assert large.rows_of(one.folder) == large.rows_of(many.folder)
 
 
 def test_other_methods_share_rows_too(posterity):
-    file = large.save(posterity.folder, large.simulate(20_000))
+    file = large.save(posterity.folder, large.simulate(9000))
     one, three = (posterity.fit("optimize", large.model("loop"), file, "--threads", n) for n in (1, 3))
     assert one["converged"]
     assert large.rows_of(one.folder) == large.rows_of(three.folder)

@@ -164,8 +164,8 @@ static void numbers_have_the_fewest_digits(void **state) {
 }
 
 static bool write_and_open(const char *head, const double *values, size_t rows, StanCsv *csv, Error *error) {
-    char path[] = "/tmp/posterity-csv-XXXXXX";
-    close(mkstemp(path));
+    static char path[32]; /* which the reader borrows */
+    close(mkstemp(strcpy(path, "/tmp/posterity-csv-XXXXXX")));
     OutputFile file = file_create(path);
     file_write(&file, head, strlen(head));
     stan_csv_write_rows(&file, values, rows, 2, rows);
