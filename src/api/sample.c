@@ -66,10 +66,18 @@ static PosterityFit *fit_of_draws(PosterityModel *model, Draws *draws, const Pos
     return fit;
 }
 
+static bool has_proposal(const PosteritySampleOptions *options) {
+    return options->proposal || options->proposal_sd != 0;
+}
+
 static PosterityFit *sample_chains(PosterityModel *model, const PosteritySampleOptions *options,
                                    const PosterityRecording *recording, Recorder *recorder, PosterityError *error) {
     PosterityRun run = options->run;
-    bool proposes = options->proposal || options->proposal_sd != 0;
+    if (run.progress || recording->folder) {
+        run.progress = recorder_progress;
+        run.progress_context = recorder;
+    }
+    bool proposes = has_proposal(options);
     if (proposes && !check_proposal(options, inner_error(error)))
         return NULL;
     if (!proposes && options->algorithm == POSTERITY_METROPOLIS && !check_walk(model, inner_error(error)))
@@ -122,15 +130,6 @@ static void record_recording(Json *settings, const PosterityRecording *recording
     json_put(settings, "checkpoint", json_number(recording->checkpoint_seconds));
 }
 
-static PosterityFit *run_chains(PosterityModel *model, PosteritySampleOptions options,
-                                const PosterityRecording *recording, Recorder *recorder, PosterityError *error) {
-    if (options.run.progress || recording->folder) {
-        options.run.progress = recorder_progress;
-        options.run.progress_context = recorder;
-    }
-    return sample_chains(model, &options, recording, recorder, error);
-}
-
 /* A run that was stopped can be resumed. One that failed would fail again, so only its checkpoints are worth keeping.
  */
 static void settle_failure(const Recorder *recorder, Error *error) {
@@ -150,7 +149,7 @@ PosterityFit *sample_recorded(PosterityModel *model, const PosteritySampleOption
         recording.thin = 1;
     if (!(recording.checkpoint_seconds > 0))
         recording.checkpoint_seconds = SAMPLE_CHECKPOINT_SECONDS;
-    if (!options->proposal && options->proposal_sd == 0)
+    if (!has_proposal(options))
         model_gradient_cost(model->compiled); /* plans it, which is no sign of a long run */
     Recorder recorder = {.model = model,
                          .folder = recording.folder,
@@ -163,7 +162,7 @@ PosterityFit *sample_recorded(PosterityModel *model, const PosteritySampleOption
         return no_memory(inner_error(error));
     record_settings(recorder.settings, options);
     record_recording(recorder.settings, &recording);
-    PosterityFit *fit = run_chains(model, *options, &recording, &recorder, error);
+    PosterityFit *fit = sample_chains(model, options, &recording, &recorder, error);
     if (!fit || recorder.failed) {
         posterity_fit_free(fit);
         json_free(recorder.settings);

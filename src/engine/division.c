@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdatomic.h>
 
+#include "base/vector.h"
+
 /* A chunk must outweigh handing it to a thread, and clearing and adding its sums. */
 static const double CHUNK_COST_MIN = 2e4;
 enum { CHUNKS_MIN = 4, CHUNKS_MAX = 1 << 16, ROWS_PER_SUM = 4, PARTS_PER_THREAD = 16 };
@@ -136,12 +138,6 @@ Division *division_create(Arena *arena, const Kernel *kernel, int lanes, Team *t
     return division;
 }
 
-/* The count is a multiple of the lanes, and saying so lets the compiler use vectors. */
-static void add_rows(double *restrict to, const double *restrict from, size_t count) {
-    for (size_t i = 0; i < count / 4 * 4; i++)
-        to[i] += from[i];
-}
-
 static void sum_chunks(const Division *division, size_t first, size_t end, double *tiles, double *sums, double *spare) {
     const Kernel *kernel = division->kernel;
     if (end - first == 1) {
@@ -153,7 +149,7 @@ static void sum_chunks(const Division *division, size_t first, size_t end, doubl
     }
     sum_chunks(division, first, (first + end) / 2, tiles, sums, spare);
     sum_chunks(division, (first + end) / 2, end, tiles, spare, spare + division->sum_count);
-    add_rows(sums, spare, division->sum_count);
+    vector_add(division->sum_count, 1, spare, sums);
 }
 
 /* Whichever half of a branch finishes second adds the two, so that no thread has to add up all the parts. */
@@ -164,7 +160,7 @@ static void run_part(void *context, size_t index, int member) {
     sum_chunks(division, branch->first, branch->end, tiles, branch->sums,
                tiles + division->kernel->tile_rows * division->lanes);
     while ((branch = branch->parent) && lies_here(division, branch) && branch->arrivals++ % 2)
-        add_rows(branch->sums, branch->halves[1]->sums, division->sum_count);
+        vector_add(division->sum_count, 1, branch->halves[1]->sums, branch->sums);
 }
 
 /* A branch is added up by the rank that has its first chunk, so sums only ever go to a lower rank. */
@@ -180,7 +176,7 @@ static void join_ranks(const Division *division, const Branch *branch) {
         ranks_transfer(ranks, ranks_owner(ranks, second->first, chunks), ranks_owner(ranks, branch->first, chunks),
                        second->sums, division->sum_count * sizeof(double));
     if (starts_here(division, branch))
-        add_rows(branch->sums, second->sums, division->sum_count);
+        vector_add(division->sum_count, 1, second->sums, branch->sums);
 }
 
 void division_run(Division *division, KernelRunner *run, double *memory) {
@@ -193,7 +189,7 @@ void division_run(Division *division, KernelRunner *run, double *memory) {
         const Total *total = &division->kernel->totals[i];
         size_t count = total->rows * division->lanes;
         if (total->adds)
-            add_rows(memory + total->row * division->lanes, sums, count);
+            vector_add(count, 1, sums, memory + total->row * division->lanes);
         else
             memcpy(memory + total->row * division->lanes, sums, count * sizeof *sums);
         sums += count;

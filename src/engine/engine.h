@@ -32,8 +32,9 @@ typedef struct Machine Machine;
 Machine *machine_create(Arena *arena, const Plan *plan, int lanes, InstructionSet instructions);
 /* The plan's kernels on other ranks; see shipment.h. */
 typedef struct Shipment Shipment;
-/* Lets a team and other ranks share the rows of large kernels, which changes no bit. Either may be NULL. */
-void machine_share(Machine *machine, Arena *arena, Team *team, const Shipment *shipment);
+/* A team and other ranks share the rows of its large kernels, which changes no bit. Either may be NULL. */
+Machine *machine_create_shared(Arena *arena, const Plan *plan, int lanes, InstructionSet instructions, Team *team,
+                               const Shipment *shipment);
 /* Frees what the machine holds outside the arena. Accepts NULL. */
 void machine_release(Machine *machine);
 

@@ -41,7 +41,22 @@ bool instruction_set_find(const char *name, InstructionSet *found, Error *error)
     return true;
 }
 
-Machine *machine_create(Arena *arena, const Plan *plan, int lanes, InstructionSet instructions) {
+static void divide_kernels(Machine *machine, Arena *arena, Team *team, const Shipment *shipment) {
+    machine->shipment = shipment;
+    machine->kernels = arena_zeros(arena, machine->plan->kernels.count, sizeof *machine->kernels);
+    for (size_t k = 0; k < machine->plan->kernels.count; k++) {
+        const Kernel *kernel = &machine->plan->kernels.items[k];
+        if (!kernel->chunks)
+            continue;
+        size_t read_rows;
+        const Ranks *ranks = shipment_ranks(shipment, k, &read_rows);
+        machine->kernels[k].division = division_create(arena, kernel, machine->lanes, team, ranks);
+        machine->kernels[k].outgoing = ranks ? ARENA_NEW(arena, double, (size_t)machine->lanes *read_rows) : NULL;
+    }
+}
+
+Machine *machine_create_shared(Arena *arena, const Plan *plan, int lanes, InstructionSet instructions, Team *team,
+                               const Shipment *shipment) {
     size_t width = (size_t)lanes;
     Machine *machine = ARENA_NEW(arena, Machine, 1);
     *machine = (Machine){.plan = plan, .lanes = lanes, .interpret = BUILDS[instructions].run[lanes == 8]};
@@ -60,24 +75,14 @@ Machine *machine_create(Arena *arena, const Plan *plan, int lanes, InstructionSe
         if (call->block->prepare)
             machine->blocks[i].workspace = call->block->prepare(call->block, lanes, arena);
     }
-    machine->kernels = arena_zeros(arena, plan->kernels.count, sizeof *machine->kernels);
-    machine_share(machine, arena, NULL, NULL);
+    divide_kernels(machine, arena, team, shipment);
     if (instructions != INSTRUCTIONS_BASELINE)
         native_translate(machine, arena);
     return machine;
 }
 
-void machine_share(Machine *machine, Arena *arena, Team *team, const Shipment *shipment) {
-    machine->shipment = shipment;
-    for (size_t k = 0; k < machine->plan->kernels.count; k++) {
-        const Kernel *kernel = &machine->plan->kernels.items[k];
-        if (!kernel->chunks)
-            continue;
-        size_t read_rows;
-        const Ranks *ranks = shipment_ranks(shipment, k, &read_rows);
-        machine->kernels[k].division = division_create(arena, kernel, machine->lanes, team, ranks);
-        machine->kernels[k].outgoing = ranks ? ARENA_NEW(arena, double, (size_t)machine->lanes *read_rows) : NULL;
-    }
+Machine *machine_create(Arena *arena, const Plan *plan, int lanes, InstructionSet instructions) {
+    return machine_create_shared(arena, plan, lanes, instructions, NULL, NULL);
 }
 
 void machine_run_divided(const Machine *machine, size_t kernel, KernelRunner *run) {

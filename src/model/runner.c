@@ -21,29 +21,30 @@ struct ModelRunner {
     Error first_rejection;
 };
 
-static bool share_machine(ModelRunner *runner, int kind, PlanCost cost, Error *error) {
+/* Starts the team, and sends the plan to the ranks, where its rows are worth that. */
+static bool enlist(ModelRunner *runner, int kind, const Plan *plan, const Shipment **shipment, Error *error) {
     static const double COST_PER_THREAD = 4e4; /* with less, a thread would mostly wait */
+    PlanCost cost = plan_cost(plan);
     if (!runner->team)
         runner->team = team_create((int)fmin(runner->threads, cost.divisible / COST_PER_THREAD));
-    bool ships =
-        runner->model->options.ranks && cost.portable > 0 && model_row_sharing(runner->model) == ROWS_FOR_RANKS;
-    const Shipment *shipment = ships ? model_shipment(runner->model, kind, runner->threads, error) : NULL;
-    machine_share(runner->machines[kind], &runner->pointwise.lasting, runner->team, shipment);
-    return shipment || !ships;
+    if (!runner->model->options.ranks || cost.portable == 0 || model_row_sharing(runner->model) != ROWS_FOR_RANKS)
+        return true;
+    *shipment = model_shipment(runner->model, kind, runner->threads, error);
+    return *shipment;
 }
 
 static bool make_machine(ModelRunner *runner, int kind, Error *error) {
     const Plan *plan = model_plan(runner->model, kind, error);
-    if (!plan)
+    const Shipment *shipment = NULL;
+    if (!plan || (runner->threads && !enlist(runner, kind, plan, &shipment, error)))
         return false;
     if (setjmp(runner->pointwise.workshop.trap.jump)) {
         *error = runner->pointwise.workshop.error;
         return false;
     }
-    runner->machines[kind] =
-        machine_create(&runner->pointwise.lasting, plan, (int)runner->lanes, runner->model->instructions);
-    PlanCost cost = plan_cost(plan);
-    return !runner->threads || cost.divisible == 0 || share_machine(runner, kind, cost, error);
+    runner->machines[kind] = machine_create_shared(&runner->pointwise.lasting, plan, (int)runner->lanes,
+                                                   runner->model->instructions, runner->team, shipment);
+    return true;
 }
 
 static Machine *loaded_machine(ModelRunner *runner, int kind, const double *points, Error *error) {
